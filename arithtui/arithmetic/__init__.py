@@ -1,0 +1,1 @@
+"""Column arithmetic, problems, and equations found in text. Standard library only."""
