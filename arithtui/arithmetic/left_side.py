@@ -14,12 +14,18 @@ from arithtui.arithmetic.lexemes import Lexeme, bare, lexemes
 _OPENERS = frozenset(
     [*"\n=:;,.?!([>\"'“‘#|•—→⇒", "<<", ">>", r"\[", r"\]", "\\\\", r"\quad", r"\Rightarrow"]
 )
-_FUNCTIONS = frozenset("twice double triple half sqrt log ln sin cos tan mod negative".split())
-_NUMBERED = frozenset("step day week month year part case option item number no".split())
-_PORTIONS = frozenset(
-    "% \\% percent half third thirds quarter quarters fourth fifth root square cube power".split()
-)
-_LINKS = frozenset("of than over from".split())
+_FUNCTIONS = frozenset([
+    "twice", "double", "triple", "half", "sqrt", "log", "ln", "sin", "cos", "tan", "mod",
+    "negative",
+])  # fmt: skip
+_NUMBERED = frozenset([
+    "step", "day", "week", "month", "year", "part", "case", "option", "item", "number", "no",
+])  # fmt: skip
+_PORTIONS = frozenset([
+    "%", r"\%", "percent", "half", "third", "thirds", "quarter", "quarters", "fourth", "fifth",
+    "root", "square", "cube", "power",
+])  # fmt: skip
+_LINKS = frozenset(["of", "than", "over", "from"])
 _LIST_MARKER = re.compile(r"[ \t]*(?:[-*–]|\(?\w{1,2}\))[ \t]+")
 _ENVIRONMENT = re.compile(r"\\begin\{[a-z*]+\}")
 
@@ -116,13 +122,7 @@ def _ends_mathematics(before: list[Lexeme], first: Lexeme) -> bool:
     if last.kind == "label":
         return not first.glued
     if last.kind == "word":
-        word = last.text.lower()
-        if word in _LINKS and any(
-            lexeme.kind in ("number", "fraction") or lexeme.text.lower() in _PORTIONS
-            for lexeme in earlier
-        ):
-            return False
-        return not first.glued and len(word) > 1 and word not in _FUNCTIONS | _NUMBERED
+        return not first.glued and _is_prose(last, earlier)
     if last.text == "\n":  # the line above may break off at an operator
         return not (
             len(earlier) == 2
@@ -133,6 +133,19 @@ def _ends_mathematics(before: list[Lexeme], first: Lexeme) -> bool:
     if last.text in ":,." and earlier and earlier[-1].kind == "number":  # 3:30, or 1,23
         return not (last.glued and first.glued)
     return last.text in _OPENERS
+
+
+def _is_prose(last: Lexeme, earlier: list[Lexeme]) -> bool:
+    """Whether the word before an expression leaves the meaning of its first number alone."""
+    word = last.text.lower()
+    if word in _LINKS:  # half of 10 + 5
+        return not any(
+            lexeme.kind in ("number", "fraction") or lexeme.text.lower() in _PORTIONS
+            for lexeme in earlier
+        )
+    if earlier and earlier[-1].kind == "number" and units.measure([last]):  # 5 feet 3 + 4
+        return False
+    return len(word) > 1 and word not in _FUNCTIONS | _NUMBERED | units.MODIFIERS
 
 
 def _can_be_added(measures: set[str | None]) -> bool:

@@ -11,7 +11,7 @@ _CONTINUATIONS = frozenset(
     [*"%^_{²³½⅓⅔¼¾π√", r"\%", r"\pi", r"\sqrt", r"\frac", r"\dfrac", r"\tfrac", r"\overline"]
 )
 _OPERATOR_WORDS = ("x", "plus", "minus", "times", "divided by", "multiplied by")
-_UNFINISHED_MARKUP = re.compile(r"(?:\\[A-Za-z]*|\{,?\}?|(?<!\*)\*)\Z")
+_UNFINISHED_MARKUP = re.compile(r"(?:\\[A-Za-z]*|\A\{,?\}?|(?<!\*)\*|(?<=[^\w.)])\.)\Z")
 
 
 class Verdict(Enum):
@@ -33,10 +33,13 @@ def judge(left: LeftSide, after: str, final: bool) -> Verdict:
     words = 0
     while words < len(found) and found[words].kind in ("word", "label"):
         words += 1
+    if not final:
+        for lexeme in found[: words + 2]:
+            rest = after[lexeme.end - len(lexeme.text) :]
+            if lexeme.kind == "word" and _may_become_operator(rest):
+                return judge(left, after[: lexeme.start], final)
     if not words:
         return _judge_marks(found, growing)
-    if not final and _may_become_operator(after[found[0].start :].lower()):
-        return Verdict.UNDECIDED
     first = found[0]
     unfinished = not final and re.fullmatch(r"['’/-]?", after[found[words - 1].end :]) is not None
     if words == 1 and unfinished and (first.glued or left.has_units or _may_modify(first.text)):
@@ -57,8 +60,9 @@ def judge(left: LeftSide, after: str, final: bool) -> Verdict:
 
 
 def _may_become_operator(text: str) -> bool:
+    """Whether the end of the text is the start of "plus", "x 2" or the like."""
     return any(word.startswith(text) for word in _OPERATOR_WORDS) or bool(
-        re.fullmatch(r"x ?[$€£¥₹]?", text)
+        re.fullmatch(r"[xX] ?[$€£¥₹]?", text)
     )
 
 
@@ -83,5 +87,5 @@ def _judge_marks(found: list[Lexeme], growing: bool) -> Verdict:
     second = found[1]
     if second.kind == "word" and len(second.text) == 1:
         return Verdict.UNDECIDED if growing and len(found) == 2 else Verdict.NO_RESULT
-    is_prose = second.kind == "word" or second.text in ("\n", ".", ",", ">")
+    is_prose = second.kind == "word" or second.text in ("\n", ".", ",", ">", ">>")
     return Verdict.RESULT if is_prose else Verdict.NO_RESULT

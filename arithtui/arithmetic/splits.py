@@ -10,10 +10,9 @@ SHARES = {"train": 0.8, "validation": 0.1, "test": 0.1}
 
 def split_of(problem: Problem) -> str:
     """A problem's split. No seed or task moves it, so a test problem is never trained on."""
-    if problem.template in templates():
-        return templates()[problem.template].split
     if problem.template is not None:
-        return _split_by_hash(problem.template)
+        shipped = templates().get(problem.template)
+        return shipped.split if shipped else _split_by_hash(problem.template)
     if problem.total is not None:
         return split_of_terms(problem.total.terms)
     return _split_by_hash(problem.question)

@@ -49,8 +49,8 @@ class Step:
     @property
     def correct(self) -> bool | None:
         """Whether the result is right. A quotient that does not terminate may be rounded."""
-        if self.truth is None or self.written == self.truth:
-            return None if self.truth is None else True
+        if self.written == self.truth:
+            return True
         exact = evaluate(self.expression)
         if exact is None:
             return None

@@ -7,19 +7,23 @@ from arithtui.arithmetic.lexemes import Lexeme
 MAX_WORDS = 3
 
 # After a number, these make it part of something larger.
-MODIFIERS = frozenset(
-    """hundred hundreds thousand thousands million millions billion billions trillion dozen dozens
-    tens tenths hundredths half halves thirds fourths fifths percent squared cubed factorial
-    remainder mod modulo pi""".split()
-)
-_CONNECTIVES = frozenset(
-    "and or but so then is are was were if when because than equals gives makes not".split()
-)
-_MEASURES = frozenset(
-    """second sec minute min hour hr day week month year inch inche foot feet ft yard mile mm cm km
-    meter metre centimeter kilometer mg kg gram kilogram ounce oz pound lb ton ml liter litre cup
-    pint quart gallon cent penny pennie nickel dime quarter pair am pm m g l s h""".split()
-)
+MODIFIERS = frozenset([
+    "hundred", "hundreds", "thousand", "thousands", "million", "millions", "billion", "billions",
+    "trillion", "dozen", "dozens", "tens", "tenths", "hundredths", "half", "halves", "thirds",
+    "fourths", "fifths", "percent", "squared", "cubed", "factorial", "remainder", "mod", "modulo",
+    "pi",
+])  # fmt: skip
+_CONNECTIVES = frozenset([
+    "and", "or", "but", "so", "then", "is", "are", "was", "were", "if", "when", "because", "than",
+    "equals", "gives", "makes", "not",
+])  # fmt: skip
+_MEASURES = frozenset([
+    "second", "sec", "minute", "min", "hour", "hr", "day", "week", "month", "year", "inch", "inche",
+    "foot", "feet", "ft", "yard", "mile", "mm", "cm", "km", "meter", "metre", "centimeter",
+    "kilometer", "mg", "kg", "gram", "kilogram", "ounce", "oz", "pound", "lb", "ton", "ml", "liter",
+    "litre", "cup", "pint", "quart", "gallon", "cent", "penny", "pennie", "nickel", "dime",
+    "quarter", "pair", "am", "pm", "m", "g", "l", "s", "h",
+])  # fmt: skip
 
 
 def is_unit(lexeme: Lexeme) -> bool:
