@@ -1,0 +1,1 @@
+"""Loading a model, prompting it, and reading its states as it decodes."""

@@ -1,0 +1,180 @@
+"""The one way to read a state: give whole sequences, get what follows their last tokens.
+
+Prefill, step and rewind are all this call. The cache holds a tree of tokens, so a pass computes
+only those that are new, whether they extend one sequence, branch from an earlier point of it, or
+belong to many problems after one shared prompt. Nothing is padded, and each token sees exactly its
+own ancestors, so a result does not depend on what was read before it or beside it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers.cache_utils import Cache, DynamicLayer
+
+from arithtui.errors import ArithtuiError
+from arithtui.model.language_model import LanguageModel
+from arithtui.model.token_tree import TokenTree
+
+
+class Request(NamedTuple):
+    tokens: Sequence[int]
+    last: int = 1  # how many of the last tokens to read
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The model at one token."""
+
+    token: int  # its greedy choice for the next
+    symbol: int  # that token's leading digit, or END
+    symbols: Tensor  # [11] probabilities
+    states: dict[str, Tensor]  # by stream: [layers, width], float32
+
+    @property
+    def residual(self) -> Tensor:
+        return self.states["residual"]
+
+
+class Decoder:
+    def __init__(self, model: LanguageModel, streams: Sequence[str] = ("residual",)) -> None:
+        self.model = model
+        self.batch = 24 if model.device.type == "cpu" else 64  # sequences that suit one pass
+        self._streams = streams
+        self._forget()
+
+    def _forget(self) -> None:
+        self._tree = TokenTree()
+        self._cache = Cache(layer_class_to_replicate=_CacheLayer)
+
+    def read(self, requests: Sequence[Request]) -> list[list[Prediction]]:
+        """One pass for all the requests, or several smaller ones if memory runs out."""
+        try:
+            return self._read(requests)
+        except BaseException as error:
+            self._forget()  # a pass that stops half-way leaves the layers at different lengths
+            if not isinstance(error, torch.OutOfMemoryError):
+                raise
+        if len(requests) == 1:
+            raise ArithtuiError(
+                f"Out of memory on {self.model.device}. Free the GPU, or use a shorter question "
+                "or a smaller model."
+            )
+        self.batch = half = len(requests) // 2
+        return self.read(requests[:half]) + self.read(requests[half:])
+
+    @torch.inference_mode()
+    def _read(self, requests: Sequence[Request]) -> list[list[Prediction]]:
+        model = self.model
+        cached = self._rewind(requests)
+        first = len(self._tree)
+        paths = [
+            self._tree.extend(path, request.tokens, first)
+            for path, request in zip(cached, requests, strict=True)
+        ]
+        rows = [
+            [slot - first for slot in path[-request.last :]]
+            for path, request in zip(paths, requests, strict=True)
+        ]
+        wanted = sorted({row for some in rows for row in some})
+        with model.recording(self._streams) as kept:
+            model.body(**self._inputs(paths, first), cache=self._cache, use_cache=True)
+        index = torch.tensor(wanted, device=model.device)
+        states = {
+            stream: torch.stack([layer[0, index] for layer in layers], 1).float()
+            for stream, layers in kept.items()
+        }  # [wanted, layers, width]
+        predictions = dict(zip(wanted, self._predict(states), strict=True))
+        return [[predictions[row] for row in some] for some in rows]
+
+    def _rewind(self, requests: Sequence[Request]) -> list[list[int]]:
+        """Drop what no request builds on; give the cached path of each."""
+        paths = [self._tree.path(tokens[:-last]) for tokens, last in requests]
+        slots = sorted(set().union(*paths))
+        if len(slots) == len(self._tree):
+            return paths
+        unmoved = next((new for new, old in enumerate(slots) if new != old), len(slots))
+        sources = torch.tensor(slots[unmoved:], dtype=torch.long)
+        for layer in self._cache.layers:
+            assert isinstance(layer, _CacheLayer)
+            layer.keep(unmoved, sources)
+        moved = self._tree.keep(slots)
+        return [[moved[slot] for slot in path] for path in paths]
+
+    def _inputs(self, paths: list[list[int]], first: int) -> dict[str, Any]:
+        """The slots from `first` on as one row of tokens, each seeing only its ancestors."""
+        model, size = self.model, len(self._tree)
+        visible = np.zeros((size - first, size), bool)
+        depths = np.zeros(size, np.int64)
+        for path in map(np.array, paths):
+            depths[path] = np.arange(len(path))
+            new = path[path >= first]
+            visible[np.ix_(new - first, path)] = path <= new[:, None]
+
+        def additive(allowed: np.ndarray) -> Tensor:  # eager attention misreads a boolean mask
+            mask = torch.zeros(allowed.shape, dtype=model.dtype)
+            mask.masked_fill_(torch.from_numpy(~allowed), torch.finfo(model.dtype).min)
+            return mask[None, None].to(model.device)
+
+        mask: Any = additive(visible)
+        window = getattr(model.config, "sliding_window", None)
+        if window and depths.max() >= window:
+            near = additive(visible & (depths[first:, None] - depths < window))
+            by_type = {"full_attention": mask, "sliding_attention": near}
+            mask = by_type if model.layer_types else near
+        tokens = [token for _, token in self._tree.edges[first:]]
+        return {
+            "input_ids": torch.tensor([tokens], device=model.device),
+            "position_ids": torch.from_numpy(depths[None, first:]).to(model.device),
+            "attention_mask": mask,
+        }
+
+    def _predict(self, states: dict[str, Tensor]) -> list[Prediction]:
+        model = self.model
+        logits = model.unembed(states["residual"][:, -1])
+        best, tokens = logits.max(-1)
+        symbols = model.symbols(logits)
+        # The pass's one transfer from the device.
+        chosen = torch.stack([tokens, model.symbol_of(tokens), best.isfinite()], 1).tolist()
+        if not all(finite for _, _, finite in chosen):
+            raise ArithtuiError(
+                f"The model's states overflowed {model.dtype}. Use --dtype bfloat16 or float32."
+            )
+        return [
+            Prediction(token, symbol, symbols[row], {name: s[row] for name, s in states.items()})
+            for row, (token, symbol, _) in enumerate(chosen)
+        ]
+
+
+class _CacheLayer(DynamicLayer):
+    """Keys and values with room to grow, so that a step does not copy those before it."""
+
+    length = 0
+
+    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        end = self.length + keys.shape[2]
+        self.keys = self._append(self.keys, keys, end)
+        self.values = self._append(self.values, values, end)
+        self.length, self.is_initialized = end, True
+        return self.keys[:, :, :end], self.values[:, :, :end]
+
+    def _append(self, room: Tensor | None, new: Tensor, end: int) -> Tensor:
+        if room is None or room.shape[2] < end:
+            old, room = room, new.new_empty(1, new.shape[1], end + end // 4 + 64, new.shape[3])
+            if old is not None:
+                room[:, :, : self.length] = old[:, :, : self.length]
+        room[:, :, self.length : end] = new
+        return room
+
+    def keep(self, unmoved: int, sources: Tensor) -> None:
+        """Keep the first `unmoved` slots, followed by those at `sources`."""
+        self.length = unmoved + len(sources)
+        for room in (self.keys, self.values) if len(sources) else ():
+            assert room is not None
+            room[:, :, unmoved : self.length] = room.index_select(2, sources.to(room.device))
+
+    def get_seq_length(self) -> int:
+        return self.length

@@ -1,0 +1,71 @@
+"""From a model's name to a folder that holds it."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import errors, snapshot_download
+from tqdm import tqdm
+
+from arithtui.errors import ArithtuiError, InputError
+from arithtui.progress import Progress, Report, Stage
+
+_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
+_NOT_FILES = ["*/*", "consolidated*"]  # exports and second copies of the weights
+
+
+def model_folder(name: str, report: Report, with_code: bool = False) -> Path:
+    """The folder `name`, or the hub's model of that name; a cached one needs no network."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder
+    if name.startswith((".", "/", "~")):
+        raise InputError(f"There is no folder {name}. Give a model's folder or its hub name.")
+    files: dict[str, Any] = {
+        "allow_patterns": _FILES + ["*.py"] * with_code,
+        "ignore_patterns": _NOT_FILES,
+    }
+    try:
+        try:
+            return Path(snapshot_download(name, local_files_only=True, **files))
+        except errors.LocalEntryNotFoundError:
+            return _download(name, files, report)
+    except errors.GatedRepoError as error:
+        raise ArithtuiError(
+            f"{name} is gated. Accept its licence at https://huggingface.co/{name}, "
+            "then log in with `hf auth login`."
+        ) from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise InputError(
+            f"There is no model or folder named {name!r}. Check the spelling (owner/name); "
+            "for a private model, log in with `hf auth login`."
+        ) from error
+    except (OSError, errors.DryRunError, errors.HfHubHTTPError) as error:
+        raise ArithtuiError(
+            f"Cannot download {name} ({str(error).strip().splitlines()[0]}). "
+            "Check its name and the network, or give a folder that holds the model."
+        ) from error
+
+
+def _download(name: str, files: dict[str, Any], report: Report) -> Path:
+    stage = None
+
+    class Bar(tqdm):
+        """Draws nothing. Of the hub's bars, "Reconstructing" counts each byte once."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            self.counts = "Reconstructing" in options.get("desc", "")
+            options.pop("name", None)
+            super().__init__(*args, **{**options, "file": io.StringIO()})
+
+        def update(self, n: float | None = 1) -> None:
+            if stage and self.counts and n:
+                stage.advance(n / 1e6)
+
+    report(Progress(f"Looking for {name}"))
+    # Fetching one small file first fails at once, and with the cause, where a dry run does not.
+    snapshot_download(name, allow_patterns=["config.json"], tqdm_class=Bar)
+    planned = snapshot_download(name, dry_run=True, tqdm_class=Bar, **files)
+    size = sum(file.file_size for file in planned if file.will_download)
+    stage = Stage(report, f"Downloading {name}", size / 1e6, "MB")
+    return Path(snapshot_download(name, tqdm_class=Bar, **files))

@@ -1,0 +1,127 @@
+"""A transformers model, with the parts that we read found once."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from arithtui.errors import InputError
+from arithtui.model.identity import Identity
+from arithtui.symbols import END
+
+
+class LanguageModel:
+    def __init__(self, name: str, fingerprint: str, network: Any, tokenizer: Any) -> None:
+        self.network = network.eval().requires_grad_(False)
+        self.tokenizer = tokenizer
+        self.body = network.get_decoder()
+        self.config = self.body.config
+        self.device: torch.device = network.device
+        self.dtype: torch.dtype = network.dtype
+        self._name = name
+        self._blocks = self._part(self.body, "layers", "h")
+        self._norm = self._part(self.body, "norm", "ln_f", "final_layer_norm", "final_layernorm")
+        self.identity = Identity(
+            name=name,
+            fingerprint=fingerprint,
+            layers=len(self._blocks) + 1,
+            width=self.config.hidden_size,
+        )
+        self.layer_types = set(getattr(self.config, "layer_types", None) or ())
+        if other := self.layer_types - {"full_attention", "sliding_attention"}:
+            raise InputError(f"{name} has {min(other)} layers, which cannot be rewound.")
+        self.context_length: int = getattr(self.config, "max_position_embeddings", 2**20)
+
+        stops = network.generation_config.eos_token_id or tokenizer.eos_token_id
+        self.stop_tokens = frozenset(stops if isinstance(stops, list) else [stops])
+        numbers = _number_tokens(tokenizer.get_vocab())
+        self.digit_tokens: list[int] = tokenizer.convert_tokens_to_ids(list("0123456789"))
+        self.one_token_a_digit = len(numbers) == 10
+        self._joins_spaces = len(self.encode_more(" 1")) == 1
+        self._numbers = torch.tensor(list(numbers), device=self.device)
+        self._leading = torch.tensor(list(numbers.values()), device=self.device)
+
+    def _part(self, owner: nn.Module, *names: str) -> Any:
+        for name in names:
+            if hasattr(owner, name):
+                return getattr(owner, name)
+        raise InputError(f"{self._name} is not laid out as a transformer: it has no {names[0]}.")
+
+    def unembed(self, residual: Tensor) -> Tensor:
+        """[..., width] to [..., vocabulary], through the model's own final norm and head."""
+        head = self.network.get_output_embeddings()
+        logits = head(self._norm(residual.to(self.dtype))).to(self.device, torch.float32)
+        cap = getattr(self.config, "final_logit_softcapping", None)
+        return cap * torch.tanh(logits / cap) if cap else logits
+
+    def symbols(self, logits: Tensor) -> Tensor:
+        """[..., vocabulary] to [..., 11]: the chance of each leading digit, and of no digit."""
+        chances = logits.softmax(-1)
+        numbers = chances[..., self._numbers]
+        symbols = chances.new_zeros(*logits.shape[:-1], END + 1)
+        symbols.index_add_(-1, self._leading, numbers)
+        symbols[..., END] = chances.index_fill_(-1, self._numbers, 0).sum(-1)
+        return symbols
+
+    def symbol_of(self, tokens: Tensor) -> Tensor:
+        """The leading digit of each token, or END."""
+        found, index = (tokens[..., None] == self._numbers).max(-1)
+        return torch.where(found, self._leading[index], END)
+
+    def decode(self, tokens: Sequence[int], special: bool = False) -> str:
+        return self.tokenizer.decode(
+            tokens, skip_special_tokens=not special, clean_up_tokenization_spaces=False
+        )
+
+    def encode_more(self, text: str) -> list[int]:
+        """Tokens for `text` in the middle of a line, without the space that some put in front."""
+        before, whole = self.tokenizer(["0", "0" + text], add_special_tokens=False)["input_ids"]
+        return whole[len(before) :]
+
+    def before_number(self, text: str) -> str:
+        """`text`, less its last space where that would belong to the token of the next number."""
+        return text.rstrip(" ") if self._joins_spaces else text
+
+    @contextmanager
+    def recording(self, streams: Sequence[str]) -> Iterator[dict[str, list[Tensor]]]:
+        """Keeps each stream's [1, tokens, width] at every layer, for one pass.
+
+        `residual` is the embedding and then each block's output, the last *before* the final norm.
+        `attention` and `mlp` are what a block's halves add to it; at layer 0 they are zero.
+        """
+        kept: dict[str, list[Tensor]] = {stream: [] for stream in streams}
+
+        def begin(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+            for stream, states in kept.items():
+                states.append(inputs[0] if stream == "residual" else torch.zeros_like(inputs[0]))
+
+        def keep(states: list[Tensor], _: nn.Module, __: Any, output: Any) -> None:
+            states.append((output[0] if isinstance(output, tuple) else output).to(self.device))
+
+        with ExitStack() as hooks:
+            hooks.enter_context(self._blocks[0].register_forward_pre_hook(begin))
+            for stream, states in kept.items():
+                for block in self._blocks:
+                    source = self._source(block, stream)
+                    hooks.enter_context(source.register_forward_hook(partial(keep, states)))
+            yield kept
+
+    def _source(self, block: nn.Module, stream: str) -> nn.Module:
+        if stream == "residual":
+            return block
+        if hasattr(block, "post_feedforward_layernorm"):  # Gemma norms each half before adding it
+            half = "attention" if stream == "attention" else "feedforward"
+            return self._part(block, f"post_{half}_layernorm")
+        names = ("self_attn", "attn", "attention") if stream == "attention" else ("mlp",)
+        return self._part(block, *names)
+
+
+def _number_tokens(vocabulary: dict[str, int]) -> dict[int, int]:
+    """The leading digit of every token that is digits, with or without a space in front."""
+    pattern = re.compile("[Ġ▁]?([0-9])[0-9]*")
+    matches = ((index, pattern.fullmatch(token)) for token, index in vocabulary.items())
+    return dict(sorted((index, int(match[1])) for index, match in matches if match))

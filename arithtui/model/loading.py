@@ -1,0 +1,95 @@
+"""Loading a transformers causal model onto the best device."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import torch
+import transformers
+from safetensors import SafetensorError, safe_open
+
+from arithtui.errors import ArithtuiError, InputError
+from arithtui.model.download import model_folder
+from arithtui.model.language_model import LanguageModel
+from arithtui.model.packing import pack_weights
+from arithtui.options import DTYPES, check_choice
+from arithtui.progress import Progress, Report, silent
+
+
+def load_model(
+    name: str,
+    device: str | None = None,
+    dtype: str | None = None,
+    trust_remote_code: bool = False,
+    report: Report = silent,
+) -> LanguageModel:
+    check_choice("dtype", dtype, DTYPES)
+    place = _device(device)
+    folder = model_folder(name, report, trust_remote_code)
+    if not any(folder.glob("*.safetensors")):
+        raise InputError(f"{name} has no .safetensors weights. Choose a model that has them.")
+    report(Progress(f"Loading {name}"))
+    transformers.utils.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            folder, trust_remote_code=trust_remote_code
+        )
+        network, found = transformers.AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=getattr(torch, dtype) if dtype else _dtype(place),
+            # "sequential" fills one card before it takes the next.
+            device_map={"cpu": None, "cuda": "sequential"}.get(str(place), str(place)),
+            trust_remote_code=trust_remote_code,
+            output_loading_info=True,
+        )
+    except torch.OutOfMemoryError as error:
+        raise ArithtuiError(
+            f"{name} does not fit on {place}. Free the GPU, or use --device cpu or a smaller model."
+        ) from error
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"{name} needs to run its own code. If you trust it, pass --trust-remote-code."
+            ) from error
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"Cannot load {name} as a causal language model: {cause}") from error
+    if missing := sorted(found["missing_keys"]):
+        raise InputError(f"{name} lacks weights, such as {missing[0]}. Fetch the model again.")
+    model = LanguageModel(name, _fingerprint(folder), network, tokenizer)
+    pack_weights(network)
+    if place.type == "cpu":  # or transformers copies the cache for each head, in every masked pass
+        os.environ["TRANSFORMERS_SDPA_FORCE_GQA"] = "1"
+    return model
+
+
+def _device(name: str | None) -> torch.device:
+    present = {"cuda": torch.cuda.device_count(), "mps": torch.mps.device_count(), "cpu": 1}
+    if name is None:
+        return torch.device(next(kind for kind, count in present.items() if count))
+    kind, _, index = name.partition(":")
+    if not (index or "0").isdecimal() or int(index or 0) >= present.get(kind, 0):
+        kinds = ", ".join(kind for kind, count in present.items() if count)
+        raise InputError(f"There is no device {name!r} here. Choose from: {kinds}.")
+    return torch.device(name)
+
+
+def _dtype(device: torch.device) -> torch.dtype:
+    """Never float16 unasked: some models' activations overflow it."""
+    if device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = device.type == "mps" and torch.backends.mps.is_macos_or_newer(14, 0)
+    return torch.bfloat16 if fast else torch.float32
+
+
+def _fingerprint(folder: Path) -> str:
+    """A hash of a row of every stored tensor: the same under any name, device or dtype."""
+    samples = {}
+    for path in folder.glob("*.safetensors"):
+        with safe_open(path, "pt") as file:
+            for key in file.keys():  # noqa: SIM118
+                stored = file.get_slice(key)
+                if shape := stored.get_shape():
+                    row = stored[shape[0] // 2] if len(shape) > 1 else stored[:]
+                    samples[key] = row.bfloat16().float().numpy().tobytes()
+    return hashlib.sha256(b"".join(samples[key] for key in sorted(samples))).hexdigest()[:16]

@@ -1,0 +1,31 @@
+"""A tape seen as the reply that it spells: the forced opening, and then what was generated."""
+
+from bisect import bisect_left, bisect_right
+
+from arithtui.arithmetic.steps import Step
+from arithtui.model.language_model import LanguageModel
+from arithtui.model.prompts import Prompt
+from arithtui.model.tape import Tape
+
+
+class Reply(Tape):
+    def __init__(
+        self, model: LanguageModel, prompt: Prompt, limit: int | None = None, draft: int = 0
+    ) -> None:
+        super().__init__(model, prompt.tokens, limit or prompt.limit, draft)
+        self._opening = prompt.opening
+
+    @property
+    def whole(self) -> str:
+        return self._opening + self.text
+
+    def span(self, step: Step) -> range:
+        """The tokens that spell the result of a step found in `whole`."""
+        start, end = (at - len(self._opening) for at in (step.result_start, step.result_end))
+        return range(bisect_right(self.ends, start), bisect_left(self.ends, end) + 1)
+
+    def reprompt(self, step: Step, message: str) -> list[int]:
+        """What follows a step's result to have it written again (paper A)."""
+        lead = self.whole[step.start : step.result_start]
+        closing = ">>" if lead.startswith("<<") else "}" * (lead.count("{") - lead.count("}"))
+        return self._model.encode_more(self._model.before_number(f"{closing}\n{message}\n{lead}"))

@@ -1,0 +1,141 @@
+"""The greedy loop: a sequence that can be extended, rewound and asked what comes next.
+
+Decoding is written as generators that yield a `Request` whenever they need the model, so the same
+code runs alone or, through `drive`, with many others in each pass.
+"""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from arithtui.model.decoder import Decoder, Prediction, Request
+from arithtui.model.language_model import LanguageModel
+
+T = TypeVar("T")
+Decoding = Generator[Any, Any, T]  # yields requests, and anything else for its caller
+
+_CONTEXT = 4  # prompt tokens decoded with the text, or its first space could be lost
+_MATCH = 4  # the most tokens that are compared to find a draft
+
+
+class Tape:
+    """The tokens generated after one prompt, with the prediction that stood before each."""
+
+    def __init__(
+        self, model: LanguageModel, prompt: Sequence[int], limit: int, draft: int = 0
+    ) -> None:
+        self._model = model
+        self._prompt = list(prompt)
+        self._limit = min(limit, model.context_length - len(prompt))
+        self._draft = draft
+        self._before = len(model.decode(self._prompt[-_CONTEXT:]))
+        self._guessed: list[int] = []  # the tokens that `_known` follows; they may run ahead
+        self._known: dict[int, Prediction] = {}
+        self.tokens: list[int] = []
+        self.ends: list[int] = []  # for each token, the length of the text up to its end
+        self.text = ""
+
+    @property
+    def finished(self) -> bool:
+        stopped = bool(self.tokens) and self.tokens[-1] in self._model.stop_tokens
+        return stopped or len(self.tokens) >= self._limit
+
+    def sequence(self, length: int) -> list[int]:
+        """The prompt and the first `length` tokens."""
+        return self._prompt + self.tokens[:length]
+
+    def predicted(self, index: int) -> Prediction:
+        """What the model made of everything before token `index`."""
+        return self._known[index]
+
+    def predict(self) -> Decoding[Prediction]:
+        """What the model makes of the tape as it stands. A draft is checked in the same pass."""
+        here = len(self.tokens)
+        if here not in self._known:
+            sequence = self.sequence(here)
+            draft = copy_draft(sequence, min(self._draft, self._limit - here - 1))
+            predictions = yield Request(sequence + draft, len(draft) + 1)
+            self._guessed = self.tokens + draft
+            self._known.update(enumerate(predictions, here))
+        return self._known[here]
+
+    def step(self) -> Decoding[None]:
+        """Append the model's greedy choice."""
+        prediction = yield from self.predict()
+        self.extend([prediction.token])
+
+    def extend(self, tokens: Iterable[int]) -> None:
+        for token in tokens:
+            here = len(self.tokens)
+            if self._guessed[here : here + 1] != [token]:
+                for index in range(here + 1, len(self._guessed) + 1):
+                    self._known.pop(index, None)
+                self._guessed[here:] = [token]
+            self.tokens.append(token)
+            self._decode()
+            self.ends.append(len(self.text))
+
+    def rewind(self, length: int) -> None:
+        """Keep the first `length` tokens."""
+        del self.tokens[length:], self.ends[length:]
+        self._decode()
+
+    def allow(self, more: int) -> None:
+        """Raise the limit, for tokens that the model did not choose."""
+        self._limit = min(self._limit + more, self._model.context_length - len(self._prompt))
+
+    def release(self, length: int) -> None:
+        """Free the states before token `length`, to which the tape will not be rewound."""
+        self._known = {index: known for index, known in self._known.items() if index >= length}
+
+    def _decode(self) -> None:
+        text = self._model.decode(self._prompt[-_CONTEXT:] + self.tokens)[self._before :]
+        self.text = text if self.finished else text.rstrip("\ufffd")  # half a character waits
+
+
+def copy_draft(sequence: list[int], most: int) -> list[int]:
+    """What followed the last time that `sequence` ended as it does now: more, the closer the match."""
+    best, after = 0, 0
+    last = len(sequence) - 1
+    for index in range(last - 1, _MATCH - 2, -1) if most > 0 else ():
+        if sequence[index] == sequence[last]:
+            size = 1
+            while size < _MATCH and sequence[index - size] == sequence[last - size]:
+                size += 1
+            if size > best:
+                best, after = size, index + 1
+            if best == _MATCH:
+                break
+    return sequence[after : after + most * best // _MATCH]
+
+
+def drive(
+    decoder: Decoder, decodings: Iterable[Decoding[None]], together: int = 1
+) -> Iterator[tuple[int, Any]]:
+    """Run the decodings, `together` in each pass, and give what else they yield, by number.
+
+    Each pass is announced by `(-1, None)`, so that the caller can stop between any two.
+    """
+    waiting = enumerate(decodings)
+    ready: list[tuple[int, Decoding[None], Any]] = []
+    while True:
+        asking: list[tuple[int, Decoding[None], Request]] = []
+        while len(asking) < together:
+            if ready:
+                number, decoding, reply = ready.pop(0)
+            elif fresh := next(waiting, None):
+                number, decoding, reply = *fresh, None
+            else:
+                break
+            try:
+                item = decoding.send(reply)
+                while not isinstance(item, Request):
+                    yield number, item
+                    item = next(decoding)
+                asking.append((number, decoding, item))
+            except StopIteration:
+                pass
+        if not asking:
+            return
+        yield -1, None
+        replies = decoder.read([request for _, _, request in asking])
+        ready = [(n, d, reply) for (n, d, _), reply in zip(asking, replies, strict=True)]

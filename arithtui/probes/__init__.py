@@ -1,0 +1,1 @@
+"""Probe kinds, detectors, batched fitting, and probe sets on disk. Nothing here adds."""

@@ -1,0 +1,29 @@
+"""What a probe can be asked to read."""
+
+from dataclasses import dataclass
+
+from arithtui.symbols import END
+
+
+@dataclass(frozen=True)
+class Target:
+    title: str
+    classes: int  # 0 for a real number
+    digit: bool = False  # its first ten classes lie on a circle
+
+
+LOWEST_CARRY, HIGHEST_CARRY = -4, 4  # with five operands
+
+OPERAND_TARGETS = {
+    f"operand{operand + 1}_{name}": (operand, place)
+    for operand in range(2)
+    for place, name in enumerate(("ones", "tens", "hundreds"))
+}
+TARGETS = {
+    "model_digit": Target("the model's digit", END + 1, digit=True),
+    "true_digit": Target("the true digit", END + 1, digit=True),
+    "error": Target("correctness", 2),
+    "raw_sum": Target("raw sum", 10, digit=True),  # modulo ten
+    "carry": Target("input carry", HIGHEST_CARRY - LOWEST_CARRY + 1),  # class 0 is the lowest
+    "carry_potential": Target("carry potential", 0),
+} | {name: Target(name.replace("_", ": "), 10, digit=True) for name in OPERAND_TARGETS}

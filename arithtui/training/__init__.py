@@ -1,0 +1,1 @@
+"""Collecting states into a store, and fitting probe sets from it."""

@@ -1,0 +1,157 @@
+"""Filling an activation store, a shard at a time, so that a run can stop anywhere and resume."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+
+from arithtui.arithmetic.problem import Problem
+from arithtui.errors import ArithtuiError, InputError
+from arithtui.model.decoder import Decoder
+from arithtui.model.language_model import LanguageModel
+from arithtui.model.tape import Decoding, drive
+from arithtui.progress import Progress, Report, Stage, silent
+from arithtui.training.observing import Observation, Observer, prompt_for
+from arithtui.training.planning import plan_problems
+from arithtui.training.recipe import Collection, bytes_needed
+from arithtui.training.rows import Rows
+from arithtui.training.store import MANIFEST, Store, StoreManifest, shard_path, write_shard
+
+_SHARD_SUMS, _SHARD_WORDS = 256, 96
+
+
+def collect(
+    model: LanguageModel, collection: Collection, folder: Path, report: Report = silent
+) -> Store:
+    """Collect what `folder` still lacks of `collection`."""
+    collection.check(model.identity.layers)
+    report(Progress("Choosing problems"))
+    planned = [plan_problems(collection, part) for part in collection.parts]
+    shards = [
+        (number, range(first, min(first + size, len(problems))))
+        for number, (part, problems) in enumerate(zip(collection.parts, planned, strict=True))
+        for size in [_SHARD_WORDS if part.words else _SHARD_SUMS]
+        for first in range(0, len(problems), size)
+    ]
+    manifest = StoreManifest(
+        model=model.identity,
+        collection=collection,
+        problems_digest=_digest(model, collection, planned),
+        shards=len(shards),
+    )
+    with locked(folder):
+        _claim(folder, manifest)
+        missing = [i for i in range(len(shards)) if not shard_path(folder, i).exists()]
+        total, left = sum(map(len, planned)), sum(len(shards[i][1]) for i in missing)
+        _check_room(folder, bytes_needed(collection, model.identity) * left // total)
+        stage = Stage(report, "Collecting", total, "problems", done=total - left)
+        for index in missing:
+            part, numbers = shards[index]
+            problems = {number: planned[part][number] for number in numbers}
+            _collect_shard(model, collection, part, problems, shard_path(folder, index), stage)
+    return Store(folder)
+
+
+def observe(
+    decoder: Decoder,
+    problems: Sequence[Problem],
+    prompt: str,
+    stage: Stage,
+    sampling: str = "live",
+    seed: int = 0,
+) -> list[tuple[int, Observation]]:
+    """The rows of all the problems, each with its problem's index, in that order."""
+
+    def observed(problem: Problem) -> Decoding[None]:
+        yield from Observer(decoder.model, problem, prompt, sampling, seed).observe()
+        stage.advance()
+
+    # A sum brings all its tokens to one pass, where a word problem brings one to each.
+    together = max(1, decoder.batch // 3) if problems[0].total else decoder.batch
+    rows = []
+    for number, row in drive(decoder, map(observed, problems), together):
+        if row:
+            rows.append((number, row))
+        else:
+            stage.advance(0)
+    return sorted(rows, key=lambda pair: pair[0])
+
+
+def _collect_shard(
+    model: LanguageModel,
+    collection: Collection,
+    part: int,
+    problems: dict[int, Problem],
+    path: Path,
+    stage: Stage,
+) -> None:
+    # A new decoder makes even the rounding independent of where a run was resumed.
+    decoder = Decoder(model, collection.streams)
+    prompt, numbers = collection.parts[part].prompt, list(problems)
+    seen = observe(
+        decoder, list(problems.values()), prompt, stage, collection.sampling, collection.seed
+    )
+    layers = list(collection.layers or range(model.identity.layers))
+    rows = Rows.of([row.labels | {"part": part, "problem": numbers[i]} for i, row in seen])
+    empty = torch.empty(0, len(layers), model.identity.width)
+    states = {
+        stream: torch.stack([row.prediction.states[stream][layers] for _, row in seen])
+        if seen
+        else empty
+        for stream in collection.streams
+    }
+    write_shard(path, rows, states, layers)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`. The system frees the lock when its process dies."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout as error:
+        raise ArithtuiError(
+            f"Another run is using {folder}. Wait for it, stop it, or choose another folder."
+        ) from error
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+    with lock:
+        yield
+
+
+def _claim(folder: Path, manifest: StoreManifest) -> None:
+    if not (folder / MANIFEST).exists():
+        if any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise InputError(f"{folder} holds other files. Choose an empty or a new folder.")
+        manifest.write(folder / MANIFEST)
+        return
+    found = StoreManifest.read(folder / MANIFEST)
+    found.model.require(manifest.model, folder)
+    differing = [k for k, v in found.collection if v != getattr(manifest.collection, k)]
+    if differing or found.problems_digest != manifest.problems_digest:
+        what = ", ".join(differing).replace("parts", "tasks, counts or prompts") or "problems"
+        raise InputError(
+            f"{folder} was collected with another recipe (other {what}). "
+            "Repeat the command that began it, or choose another folder."
+        )
+
+
+def _digest(model: LanguageModel, collection: Collection, planned: list[list[Problem]]) -> str:
+    digest = hashlib.sha256()
+    for part, problems in zip(collection.parts, planned, strict=True):
+        digest.update(str(prompt_for(model, part.prompt, problems[0]).tokens).encode())
+        digest.update("\n".join(problem.question for problem in problems).encode())
+    return digest.hexdigest()[:16]
+
+
+def _check_room(folder: Path, needed: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise ArithtuiError(
+            f"The disk is too full: {folder} needs about {needed / 1e9:.1f} GB more and has "
+            f"{free / 1e9:.1f} GB. Free some space, or collect fewer problems or layers."
+        )

@@ -1,0 +1,159 @@
+"""From one problem to the rows that it gives: the model's states at each position of each result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from arithtui.arithmetic.columns import Sum, columns
+from arithtui.arithmetic.problem import Problem
+from arithtui.arithmetic.splits import split_of, split_of_terms
+from arithtui.arithmetic.steps import Step, find_steps
+from arithtui.arithmetic.tasks import MAX_DIGITS, MAX_OPERANDS
+from arithtui.model.decoder import Prediction, Request
+from arithtui.model.language_model import LanguageModel
+from arithtui.model.prompts import Prompt, sum_prompt, word_prompt
+from arithtui.model.reply import Reply
+from arithtui.model.tape import Decoding
+from arithtui.options import MESSAGES
+from arithtui.symbols import END
+from arithtui.training.rows import OPERATORS, SPLITS
+
+_BRANCH_SHARE = 0.5  # of wrong results, followed past their first wrong digit
+_REPROMPT_SHARE = 0.04  # of results, written again after a re-prompt
+_WORD_TOKENS = 128  # generated for a word problem; later steps are mostly repeats
+_STEPS = 3  # taken from one word problem
+
+
+@dataclass(frozen=True)
+class Observation:
+    labels: dict[str, Any]  # a row of `Rows`, but for `part` and `problem`
+    prediction: Prediction
+
+
+def prompt_for(model: LanguageModel, name: str, problem: Problem) -> Prompt:
+    if problem.total:
+        return sum_prompt(model, name, problem.total)
+    return word_prompt(model, name, problem.question)
+
+
+class Observer:
+    """Reads each result under its true digits, which takes one pass and shows the model's choice
+    at every position. Up to its first error, that is exactly what the model does when left alone.
+    """
+
+    def __init__(
+        self, model: LanguageModel, problem: Problem, prompt: str, sampling: str, seed: int
+    ) -> None:
+        self._model, self._problem, self._sampling = model, problem, sampling
+        self._reply = Reply(model, prompt_for(model, prompt, problem), _WORD_TOKENS)
+        self._random = Random(f"{seed}/{prompt}/{problem.question}")
+        self._split = split_of(problem)
+
+    def observe(self) -> Decoding[None]:
+        """Yields an `Observation` for each row."""
+        reply = self._reply
+        if self._problem.total:
+            # A step is found by its result, so give the reply a digit and take it back.
+            reply.extend(self._spell("0"))
+            steps = find_steps(reply.whole, final=True)
+        else:
+            steps = yield from self._write()
+        # From the last step back, since each read drops what follows it from the cache.
+        for step in reversed(steps):
+            total = self._problem.total or step.total
+            assert total
+            before = reply.sequence(reply.span(step).start)
+            first = yield from self._read(total, before, reprompted=False)
+            if self._sampling == "live" and self._random.random() < _REPROMPT_SHARE:
+                message = self._random.choice(list(MESSAGES.values()))
+                yield from self._read(total, before + first + reply.reprompt(step, message), True)
+
+    def _write(self) -> Decoding[list[Step]]:
+        """Let the model solve a word problem, and give its usable steps."""
+        reply, steps = self._reply, []
+        while not reply.finished and len(steps) < _STEPS:
+            yield from reply.step()
+            reply.release(len(reply.tokens))
+            found = find_steps(reply.whole, final=reply.finished)
+            steps = [step for step in found if step.settled]
+        usable = [step for step in steps if self._usable(step)]
+        if self._sampling == "balanced":  # paper A takes the first wrong step, or else the first
+            return ([step for step in usable if not step.correct] or usable)[:1]
+        return usable
+
+    def _usable(self, step: Step) -> bool:
+        total = step.total
+        return (
+            total is not None
+            and step.plain
+            and total.value >= 0
+            and len(total.terms) <= MAX_OPERANDS
+            and max(total.shape.lengths) <= MAX_DIGITS
+            # A sum that is held out must not reach training inside a word problem.
+            and (self._split != "train" or split_of_terms(total.terms) == "train")
+        )
+
+    def _read(self, total: Sum, before: list[int], reprompted: bool) -> Decoding[list[int]]:
+        """Yields the rows of one result, and gives its tokens with the model's first error in."""
+        truth = str(total.value)
+        tokens = [] if self._sampling == "balanced" else self._spell(truth)
+        if self._sampling == "until-error":
+            tokens.pop()
+        predictions = yield Request(before + tokens, len(tokens) + 1)
+        rows = list(self._rows(total, tokens, predictions, reprompted))
+        wrong = next((i for i, row in enumerate(rows) if _is_wrong(row)), None)
+        if wrong is None:
+            yield from rows
+            return tokens
+        yield from rows[: wrong + 1] if self._sampling == "until-error" else rows
+        if predictions[wrong].symbol == END:
+            return tokens[:wrong]
+        branch = [*tokens[:wrong], predictions[wrong].token, *tokens[wrong + 1 :]]
+        follow = self._sampling == "live" and self._model.one_token_a_digit
+        if follow and self._random.random() < _BRANCH_SHARE:
+            after = yield Request(before + branch, len(branch) - wrong)
+            branched = list(self._rows(total, branch, predictions[: wrong + 1] + after, reprompted))
+            for index, row in enumerate(branched[wrong + 1 :]):
+                row.labels.update(right_prefix=False, back=1 if index else len(rows) - wrong)
+                yield row
+        return branch
+
+    def _spell(self, digits: str) -> list[int]:
+        model = self._model
+        if model.one_token_a_digit:
+            return [model.digit_tokens[int(digit)] for digit in digits]
+        spaced = model.before_number(" ") == "" and not self._reply.whole.startswith("<<")
+        return model.encode_more(" " * spaced + digits)
+
+    def _rows(
+        self, total: Sum, tokens: list[int], predictions: list[Prediction], reprompted: bool
+    ) -> Iterator[Observation]:
+        """A token of several digits has the labels of its leading one."""
+        worked = columns(total)
+        shared = {
+            "split": SPLITS.index(self._split),
+            "operator": OPERATORS.index(total.shape.operator),
+            "operands": total.operands + (-1,) * (MAX_OPERANDS - len(total.terms)),
+            "right_prefix": True,
+            "reprompted": reprompted,
+        }
+        for index, prediction in enumerate(predictions):
+            single = self._model.one_token_a_digit
+            position = index if single else len(self._model.decode(tokens[:index]).strip())
+            column = worked[position] if position < len(worked) else None
+            labels = {
+                "position": position,
+                "back": min(index, 1),
+                "model_digit": prediction.symbol,
+                "model_symbols": prediction.symbols.cpu().numpy(),
+                "true_digit": column.digit if column else END,
+                "raw_sum": column.raw_sum if column else 0,
+                "carry": column.carry if column else 0,
+                "carry_potential": column.carry_potential if column else 0,
+            }
+            yield Observation(shared | labels, prediction)
+
+
+def _is_wrong(row: Observation) -> bool:
+    return row.labels["model_digit"] != row.labels["true_digit"]

@@ -1,0 +1,48 @@
+"""Which problems a collection holds. The same recipe always gives the same problems."""
+
+from arithtui.arithmetic.resampling import resample
+from arithtui.arithmetic.problem import Problem
+from arithtui.arithmetic.problem_files import read_problems
+from arithtui.arithmetic.tasks import Task, available, problems
+from arithtui.training.recipe import PAPER_A_SHARES, Collection, Part
+
+_MOST_HELD_OUT = 400  # problems of one part, for validation and again for test
+
+
+def plan_problems(collection: Collection, part: Part) -> list[Problem]:
+    """Sorted, so that neighbours begin alike: the decoder computes a shared beginning once."""
+    return sorted(_choose(collection, part), key=lambda problem: problem.question)
+
+
+def _choose(collection: Collection, part: Part) -> list[Problem]:
+    task = Task.parse(part.task)
+    if part.words and collection.gsm8k:
+        return resample(read_problems(collection.gsm8k), part.count, collection.seed)
+    if part.count > available(task):
+        return problems(task, part.count, collection.seed)  # which refuses, with advice
+    if collection.sampling == "balanced":
+        return _paper_a(task, part.count, collection.seed)
+    held_out = part.count // 10
+    if collection.sampling == "live":
+        held_out = min(held_out, _MOST_HELD_OUT)
+    counts = {name: min(held_out, available(task, name)) for name in ("validation", "test")}
+    counts["train"] = min(part.count - sum(counts.values()), available(task, "train"))
+    for name in ("validation", "test"):  # a small task may have too few training problems
+        spare = available(task, name) - counts[name]
+        counts[name] += min(spare, part.count - sum(counts.values()))
+    return [p for name, n in counts.items() for p in problems(task, n, collection.seed, name)]
+
+
+def _paper_a(task: Task, count: int, seed: int) -> list[Problem]:
+    """A pool to balance from. As in the paper, a sum is no longer than its longer operand."""
+    pool = []
+    for split, share in PAPER_A_SHARES.items():
+        wanted = round(count * share / sum(PAPER_A_SHARES.values()))
+        drawn = problems(task, min(3 * wanted, available(task, split)), seed, split)
+        pool += [p for p in drawn if not p.total or _stays_short(p)][:wanted]
+    return pool
+
+
+def _stays_short(problem: Problem) -> bool:
+    assert problem.total
+    return problem.total.value < 10 ** max(problem.total.shape.lengths)

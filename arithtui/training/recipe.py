@@ -1,0 +1,104 @@
+"""What to collect and what to fit. The faces import this before torch is loaded."""
+
+from typing import Literal
+
+from arithtui.arithmetic.tasks import Task
+from arithtui.errors import InputError
+from arithtui.files import Record
+from arithtui.model.identity import Identity
+from arithtui.options import DETECTORS, KINDS, STYLES, SUM_PROMPTS, check_choice
+from arithtui.probes.targets import TARGETS
+
+STREAMS = ("residual", "attention", "mlp")
+SAMPLINGS = ("live", "until-error", "balanced")
+# Paper A splits 70/30. The validation problems are extra, as it chooses layers on its test data.
+PAPER_A_SHARES = {"train": 0.7, "validation": 0.15, "test": 0.3}
+
+
+class Part(Record):
+    """Problems of one task under one prompt."""
+
+    task: str
+    prompt: str  # one of SUM_PROMPTS for sums, one of STYLES for word problems
+    count: int
+
+    @property
+    def words(self) -> bool:
+        return Task.parse(self.task).operator == "words"
+
+
+class Collection(Record):
+    """All that decides a store's content, apart from the model."""
+
+    parts: tuple[Part, ...]
+    seed: int = 0
+    streams: tuple[str, ...] = ("residual",)
+    layers: tuple[int, ...] | None = None  # None is all
+    # "live": every digit and the number's end, and for a share of the steps also the states after
+    # a wrong digit and after a re-prompt. "until-error" (paper B): digits up to the first wrong
+    # one. "balanced" (paper A): the first digit, of a pool that fitting balances.
+    sampling: Literal["live", "until-error", "balanced"] = "live"
+    gsm8k: str | None = None  # a file whose addition-only problems replace the shipped templates
+
+    def check(self, model_layers: int) -> None:
+        if not self.parts:
+            raise InputError("Give at least one task, such as add:2x3.")
+        for part in self.parts:
+            check_choice(f"prompt for {part.task}:", part.prompt, prompts_for(part.task))
+            if part.count < 1:
+                raise InputError(f"The count must be at least 1, not {part.count}.")
+        for stream in self.streams:
+            check_choice("stream", stream, STREAMS)
+        if outside := set(self.layers or ()) - set(range(model_layers)):
+            raise InputError(
+                f"The model has layers 0 to {model_layers - 1}; there is no layer {min(outside)}."
+            )
+
+
+class Fitting(Record):
+    """Which probes to fit on a store, and how hard to try."""
+
+    targets: tuple[str, ...] = ("model_digit", "true_digit", "error", "raw_sum", "carry_potential")
+    kinds: tuple[str, ...] = KINDS
+    detectors: tuple[str, ...] = DETECTORS
+    layers: tuple[int, ...] | None = None  # None is all that the store has
+    hidden: int = 32  # units of each layer's MLP probes
+    rows: int | None = 12_000  # the most that each layer's probes learn from
+    balanced: int | None = None  # paper A's sampling: how many problems to keep
+    epochs: int = 12  # of the fused reader, over all the rows
+    seed: int = 0
+
+    def check(self) -> None:
+        for target in self.targets:
+            check_choice("target", target, TARGETS)
+        for kind in self.kinds:
+            check_choice("probe kind", kind, KINDS)
+        for detector in self.detectors:
+            check_choice("detector", detector, DETECTORS)
+        if not self.targets or not self.kinds:
+            raise InputError("Choose at least one target and one probe kind.")
+
+
+class Recipe(Record):
+    collection: Collection
+    fitting: Fitting = Fitting()
+
+
+def prompts_for(task: str) -> tuple[str, ...]:
+    """The prompts that a task can be put under; the first is the usual one."""
+    return STYLES if Task.parse(task).operator == "words" else SUM_PROMPTS
+
+
+def rows_expected(collection: Collection) -> int:
+    def rows(part: Part) -> float:
+        if collection.sampling == "balanced":
+            return 1
+        digits = 3 if part.words else Task.parse(part.task).max_digits
+        return (digits + 1.5) * (1.25 if collection.sampling == "live" else 0.8) * (1 + part.words)
+
+    return round(sum(part.count * rows(part) for part in collection.parts))
+
+
+def bytes_needed(collection: Collection, model: Identity) -> int:
+    layers = len(collection.layers or range(model.layers))
+    return rows_expected(collection) * len(collection.streams) * layers * (2 * model.width + 4)

@@ -1,0 +1,135 @@
+"""The activation store: a folder of whole shards, read one layer at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+from torch import Tensor
+
+from arithtui.errors import InputError
+from arithtui.files import Document, write_whole
+from arithtui.model.identity import Identity
+from arithtui.progress import Report, Stage, silent
+from arithtui.training.recipe import Collection
+from arithtui.training.rows import Rows
+
+MANIFEST = "store.json"
+
+
+class StoreManifest(Document):
+    REMEDY = "Delete the store's folder and collect again."
+
+    model: Identity
+    collection: Collection
+    problems_digest: str  # of the problems and their prompts, as they were planned
+    shards: int  # when complete
+
+
+def shard_path(folder: Path, index: int) -> Path:
+    return folder / f"shard-{index:05d}.safetensors"
+
+
+def write_shard(path: Path, rows: Rows, states: dict[str, Tensor], layers: Sequence[int]) -> None:
+    """`states` are [rows, layers, width] by stream. Each is scaled to fit float16, however large."""
+    arrays = {field.name: getattr(rows, field.name) for field in fields(Rows)}
+    for stream, stacked in states.items():
+        for column, layer in enumerate(layers):
+            values = stacked[:, column]
+            scale = values.abs().amax(1, keepdim=True).clamp(min=1e-20) / 2**14
+            arrays[f"{stream}.{layer}"] = (values / scale).half().cpu().numpy()
+            arrays[f"{stream}.{layer}.scale"] = scale.cpu().numpy()
+    checks = {name: str(crc32(array.data)) for name, array in arrays.items()}
+    write_whole(path, save(arrays, metadata=checks))
+
+
+class Store:
+    """A complete store, for reading."""
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / MANIFEST).exists():
+            raise InputError(f"{folder} is not an activation store. `arithtui collect` makes one.")
+        self.folder = folder
+        self.manifest = StoreManifest.read(folder / MANIFEST)
+        self.collection = self.manifest.collection
+        self.layers = self.collection.layers or tuple(range(self.manifest.model.layers))
+        self._shards = [shard_path(folder, index) for index in range(self.manifest.shards)]
+        if missing := [path for path in self._shards if not path.exists()]:
+            raise InputError(
+                f"{folder} is unfinished: {len(missing)} of {len(self._shards)} shards are "
+                f"missing, from {missing[0].name}. Run the command that began it again."
+            )
+
+    @cached_property
+    def _pieces(self) -> list[Rows]:
+        pieces = []
+        for path in self._shards:
+            with _opened(path) as read:
+                pieces.append(Rows(**{field.name: read(field.name) for field in fields(Rows)}))
+        return pieces
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows.join(self._pieces)
+
+    def states(
+        self,
+        layers: Sequence[int],
+        index: np.ndarray,
+        stream: str = "residual",
+        dtype: torch.dtype = torch.float32,
+        report: Report = silent,
+    ) -> Tensor:
+        """[layers, len(index), width]: the states of the rows numbered in `index`."""
+        if stream not in self.collection.streams or not set(layers) <= set(self.layers):
+            raise InputError(
+                f"{self.folder} lacks the {stream} states of layers {list(layers)}. "
+                "Collect them into a new folder, with --streams and --layers."
+            )
+        states = torch.empty(len(layers), len(index), self.manifest.model.width, dtype=dtype)
+        starts = np.cumsum([0] + [len(piece) for piece in self._pieces])
+        order = np.argsort(index, kind="stable")
+        bounds = np.searchsorted(index[order], starts)
+        stage = Stage(report, "Reading states", len(self._shards), "shards")
+        for number, path in enumerate(self._shards):
+            places = order[bounds[number] : bounds[number + 1]]
+            inside = index[places] - starts[number]
+            if len(places):
+                with _opened(path) as read:
+                    for column, layer in enumerate(layers):
+                        values = torch.from_numpy(read(f"{stream}.{layer}")[inside])
+                        scale = torch.from_numpy(read(f"{stream}.{layer}.scale")[inside])
+                        states[column, places] = values.float().mul_(scale).to(dtype)
+            stage.advance()
+        return states
+
+    def prompts(self) -> np.ndarray:
+        """The name of each row's prompt."""
+        return np.array([part.prompt for part in self.collection.parts])[self.rows.part]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """A function that reads one array of a shard and checks it."""
+
+    def read(name: str) -> np.ndarray:
+        array = file.get_tensor(name)
+        if str(crc32(array.data)) != (file.metadata() or {}).get(name):
+            raise SafetensorError(f"{name} fails its checksum")
+        return array
+
+    try:
+        with safe_open(path, "np") as file:
+            yield read
+    except (SafetensorError, OSError) as error:
+        raise InputError(
+            f"{path} is damaged ({error}). Delete it, and run the command that made the store "
+            "again to replace it."
+        ) from error
