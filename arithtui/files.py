@@ -1,6 +1,8 @@
 """Stored files: written whole or not at all, and checked when read."""
 
 import errno
+import hashlib
+import json
 import os
 from pathlib import Path
 from typing import ClassVar, Self
@@ -73,3 +75,25 @@ class Document(Record):
 
     def write(self, path: Path) -> None:
         write_whole(path, self.model_dump_json(indent=1).encode() + b"\n")
+
+
+class Sealed(Document):
+    """A document that describes other files, so that an edit would make it lie about them."""
+
+    checksum: str = ""
+
+    @classmethod
+    def parse(cls, content: bytes | str, name: object) -> Self:
+        document = super().parse(content, name)
+        if document.checksum != _checksum(json.loads(content)):
+            raise InputError(f"{name} was edited or damaged: it fails its checksum. {cls.REMEDY}")
+        return document
+
+    def write(self, path: Path) -> None:
+        checksum = _checksum(json.loads(self.model_dump_json()))
+        Document.write(self.model_copy(update={"checksum": checksum}), path)
+
+
+def _checksum(fields: dict[str, object]) -> str:
+    content = json.dumps(fields | {"checksum": ""}, sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()[:16]

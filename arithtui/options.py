@@ -60,8 +60,7 @@ class Options:
     layers: bool = True  # whether to read every layer, or only what correction needs
 
     def __post_init__(self) -> None:
-        if self.correct not in CONTROLS:
-            check_choice("correction", self.correct, METHODS)
+        check_choice("correction", self.correct, METHODS)
         check_choice("style", self.style, STYLES)
         check_choice("prompt", self.prompt, SUM_PROMPTS)
         check_choice("message", self.message, MESSAGES)

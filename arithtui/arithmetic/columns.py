@@ -11,6 +11,12 @@ class Shape:
     operator: str  # "add", "sub" (every later operand is subtracted) or "mixed"
     lengths: tuple[int, ...]
 
+    @property
+    def carries(self) -> tuple[int, int]:
+        """The lowest and the highest carry that a column can receive."""
+        most = len(self.lengths) - 1
+        return (0 if self.operator == "add" else -most, 0 if self.operator == "sub" else most)
+
 
 @dataclass(frozen=True)
 class Sum:

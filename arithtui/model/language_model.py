@@ -67,6 +67,10 @@ class LanguageModel:
         symbols[..., END] = chances.index_fill_(-1, self._numbers, 0).sum(-1)
         return symbols
 
+    def head(self, residual: Tensor) -> Tensor:
+        """[..., width] to [..., 11]: what the model would write from a last-layer state."""
+        return self.symbols(self.unembed(residual))
+
     def symbol_of(self, tokens: Tensor) -> Tensor:
         """The leading digit of each token, or END."""
         found, index = (tokens[..., None] == self._numbers).max(-1)

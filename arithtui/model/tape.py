@@ -5,6 +5,8 @@ code runs alone or, through `drive`, with many others in each pass.
 """
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
 from typing import Any, TypeVar
 
 from arithtui.model.decoder import Decoder, Prediction, Request
@@ -35,9 +37,12 @@ class Tape:
         self.text = ""
 
     @property
+    def stopped(self) -> bool:
+        return bool(self.tokens) and self.tokens[-1] in self._model.stop_tokens
+
+    @property
     def finished(self) -> bool:
-        stopped = bool(self.tokens) and self.tokens[-1] in self._model.stop_tokens
-        return stopped or len(self.tokens) >= self._limit
+        return self.stopped or len(self.tokens) >= self._limit
 
     def sequence(self, length: int) -> list[int]:
         """The prompt and the first `length` tokens."""
@@ -93,7 +98,7 @@ class Tape:
 
 
 def copy_draft(sequence: list[int], most: int) -> list[int]:
-    """What followed the last time that `sequence` ended as it does now: more, the closer the match."""
+    """What followed when `sequence` last ended as it does now: more, the closer the match."""
     best, after = 0, 0
     last = len(sequence) - 1
     for index in range(last - 1, _MATCH - 2, -1) if most > 0 else ():
@@ -109,33 +114,31 @@ def copy_draft(sequence: list[int], most: int) -> list[int]:
 
 
 def drive(
-    decoder: Decoder, decodings: Iterable[Decoding[None]], together: int = 1
+    decoder: Decoder, groups: Iterable[list[Decoding[None]]], together: int = 1
 ) -> Iterator[tuple[int, Any]]:
-    """Run the decodings, `together` in each pass, and give what else they yield, by number.
+    """Run the decodings, and give what they yield besides requests, with their running number.
 
-    Each pass is announced by `(-1, None)`, so that the caller can stop between any two.
+    Each pass serves up to `together` groups, and the decodings of a group start in the same one.
+    It is announced by `(-1, None)`, so that the caller can stop between any two passes.
     """
-    waiting = enumerate(decodings)
-    ready: list[tuple[int, Decoding[None], Any]] = []
+    waiting, numbers = enumerate(groups), count()
+    ready: list[tuple[int, int, Decoding[None], Any]] = []  # group, number, decoding, its reply
     while True:
-        asking: list[tuple[int, Decoding[None], Request]] = []
-        while len(asking) < together:
-            if ready:
-                number, decoding, reply = ready.pop(0)
-            elif fresh := next(waiting, None):
-                number, decoding, reply = *fresh, None
-            else:
-                break
-            try:
+        asking: list[tuple[int, int, Decoding[None], Request]] = []
+        while ready or len({group for group, *_ in asking}) < together:
+            if not ready:
+                if (fresh := next(waiting, None)) is None:
+                    break
+                ready = [(fresh[0], next(numbers), decoding, None) for decoding in fresh[1]]
+            group, number, decoding, reply = ready.pop(0)
+            with suppress(StopIteration):
                 item = decoding.send(reply)
                 while not isinstance(item, Request):
                     yield number, item
                     item = next(decoding)
-                asking.append((number, decoding, item))
-            except StopIteration:
-                pass
+                asking.append((group, number, decoding, item))
         if not asking:
             return
         yield -1, None
-        replies = decoder.read([request for _, _, request in asking])
-        ready = [(n, d, reply) for (n, d, _), reply in zip(asking, replies, strict=True)]
+        replies = decoder.read([request for *_, request in asking])
+        ready = [(g, n, d, reply) for (g, n, d, _), reply in zip(asking, replies, strict=True)]

@@ -73,7 +73,7 @@ def observe(
     # A sum brings all its tokens to one pass, where a word problem brings one to each.
     together = max(1, decoder.batch // 3) if problems[0].total else decoder.batch
     rows = []
-    for number, row in drive(decoder, map(observed, problems), together):
+    for number, row in drive(decoder, ([observed(p)] for p in problems), together):
         if row:
             rows.append((number, row))
         else:

@@ -1,4 +1,4 @@
-"""From one problem to the rows that it gives: the model's states at each position of each result."""
+"""From one problem to its rows: the model's states at each position of each result."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,6 +29,10 @@ _STEPS = 3  # taken from one word problem
 class Observation:
     labels: dict[str, Any]  # a row of `Rows`, but for `part` and `problem`
     prediction: Prediction
+
+    @property
+    def wrong(self) -> bool:
+        return self.labels["model_digit"] != self.labels["true_digit"]
 
 
 def prompt_for(model: LanguageModel, name: str, problem: Problem) -> Prompt:
@@ -102,7 +106,7 @@ class Observer:
             tokens.pop()
         predictions = yield Request(before + tokens, len(tokens) + 1)
         rows = list(self._rows(total, tokens, predictions, reprompted))
-        wrong = next((i for i, row in enumerate(rows) if _is_wrong(row)), None)
+        wrong = next((i for i, row in enumerate(rows) if row.wrong), None)
         if wrong is None:
             yield from rows
             return tokens
@@ -153,7 +157,3 @@ class Observer:
                 "carry_potential": column.carry_potential if column else 0,
             }
             yield Observation(shared | labels, prediction)
-
-
-def _is_wrong(row: Observation) -> bool:
-    return row.labels["model_digit"] != row.labels["true_digit"]

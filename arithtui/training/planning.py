@@ -1,8 +1,8 @@
 """Which problems a collection holds. The same recipe always gives the same problems."""
 
-from arithtui.arithmetic.resampling import resample
 from arithtui.arithmetic.problem import Problem
 from arithtui.arithmetic.problem_files import read_problems
+from arithtui.arithmetic.resampling import resample
 from arithtui.arithmetic.tasks import Task, available, problems
 from arithtui.training.recipe import PAPER_A_SHARES, Collection, Part
 

@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from torch import Tensor
 
 from arithtui.errors import InputError
-from arithtui.files import Document, write_whole
+from arithtui.files import Sealed, write_whole
 from arithtui.model.identity import Identity
 from arithtui.progress import Report, Stage, silent
 from arithtui.training.recipe import Collection
@@ -24,7 +24,7 @@ from arithtui.training.rows import Rows
 MANIFEST = "store.json"
 
 
-class StoreManifest(Document):
+class StoreManifest(Sealed):
     REMEDY = "Delete the store's folder and collect again."
 
     model: Identity
@@ -38,7 +38,7 @@ def shard_path(folder: Path, index: int) -> Path:
 
 
 def write_shard(path: Path, rows: Rows, states: dict[str, Tensor], layers: Sequence[int]) -> None:
-    """`states` are [rows, layers, width] by stream. Each is scaled to fit float16, however large."""
+    """`states` are [rows, layers, width] by stream. Each is scaled to fit float16."""
     arrays = {field.name: getattr(rows, field.name) for field in fields(Rows)}
     for stream, stacked in states.items():
         for column, layer in enumerate(layers):

@@ -1,0 +1,1 @@
+"""One question in, events out: the loop that reads and corrects steps as they stream."""

@@ -1,0 +1,216 @@
+"""The loop that answers one question.
+
+The model always writes its own result first, while the probes read along. Only then is it clear
+that the number is a result and not the start of `300 + 75`. A correction rewinds to it, and the
+rest of the answer is generated from the corrected text.
+"""
+
+from collections.abc import Iterator
+from math import prod
+
+from arithtui.answering.answer import Answer, Result, Step
+from arithtui.answering.events import Event, Finished, Rewound, Started, StepRead, Token, apply
+from arithtui.answering.reading import ResultReader, Tokens
+from arithtui.answering.setup import Setup
+from arithtui.arithmetic import steps as equations
+from arithtui.arithmetic.questions import parse_question
+from arithtui.correction.rules import Evidence
+from arithtui.correction.search import Digits, best_number
+from arithtui.model.reply import Reply
+from arithtui.model.tape import Decoding
+from arithtui.options import MESSAGES
+from arithtui.symbols import END, NAMES
+
+_DRAFT = 8  # tokens copied from the context and checked in one pass
+_HINDSIGHT = 128  # tokens whose states are kept, in case later text shows them to be a result
+_REWRITE = 16  # tokens allowed for a result after a re-prompt
+
+
+class Answering:
+    def __init__(self, setup: Setup, question: str, drafts: bool = True) -> None:
+        """Raises `InputError` for a question that cannot be put."""
+        parsed = parse_question(question)
+        self._setup, self._model, self._options = setup, setup.model, setup.options
+        self.bare = parsed.expression is not None  # one step is the whole answer
+        self.prompt = setup.prompt(parsed)
+        draft = _DRAFT if drafts and not self.bare else 0
+        self._reply = Reply(setup.model, self.prompt, setup.options.max_tokens, draft)
+        self._answer = Answer(
+            question=question,
+            prompt=setup.model.decode(self.prompt.tokens, special=True),
+            opening=self.prompt.opening,
+            correction=setup.options.correct,
+            model=setup.model.identity.name,
+            detector=setup.readout.detector if setup.readout else None,
+            kind=setup.readout.kind if setup.readout else None,
+            prompt_tokens=tuple(self.prompt.tokens),
+        )
+        self._settled = 0  # steps
+        self._scanned = 0  # characters of the reply that hold them
+        self._reader: ResultReader | None = None
+        self._redoing: tuple[Step, int] | None = None  # and where its new result is due
+
+    def run(self) -> Decoding[None]:
+        """Yields events, and requests for the model."""
+        reply = self._reply
+        yield Started(self._answer)
+        while not reply.finished:
+            yield from reply.step()
+            yield from self._show_text()
+            yield from self._watch()
+        steps = self._answer.steps
+        if self.bare:
+            final = steps[0].written if steps else equations.final_answer(reply.text)
+        else:
+            final = equations.final_answer(reply.whole)
+        ending = {"answer": final, "tokens": tuple(reply.tokens), "cut_off": not reply.stopped}
+        yield Finished(self._answer.model_copy(update=ending))
+
+    def _emit(self, event: Event) -> Iterator[Event]:
+        self._answer = apply(self._answer, event)
+        yield event
+
+    def _show_text(self) -> Iterator[Event]:
+        shown, text = self._answer.text, self._reply.text
+        kept = len(shown)
+        while not text.startswith(shown[:kept]):
+            kept -= 1
+        if kept < len(shown):
+            yield from self._emit(Rewound(kept))
+        if kept < len(text):
+            yield from self._emit(Token(text[kept:]))
+
+    def _show_step(self, step: Step | None) -> Iterator[Event]:
+        if self._answer.steps[self._settled :] != ((step,) if step else ()):
+            yield from self._emit(StepRead(self._settled, step))
+
+    def _watch(self) -> Decoding[None]:
+        """Follow the step that is being written, and deal with it once it is settled."""
+        reply = self._reply
+        while not (self.bare and self._settled):
+            found = next(
+                iter(equations.find_steps(reply.whole, self._scanned, reply.finished)), None
+            )
+            if self._redoing and (
+                found.result_start > self._redoing[1] if found else reply.finished
+            ):
+                yield from self._settle(self._redoing[0])  # the model did not write it again
+                continue
+            if found is None:
+                yield from self._show_step(self._redoing[0] if self._redoing else None)
+                reply.release(len(reply.tokens) - _HINDSIGHT)
+                return
+            step = self._read(found)
+            yield from self._show_step(step)
+            if not found.settled:
+                return
+            self._scanned = found.result_end
+            if step.flagged and self._options.correct == "reprompt" and not self._redoing:
+                yield from self._reprompt(found, step)
+                continue
+            if step.covered and self._setup.rule_for:
+                step = yield from self._correct(found, step)
+            yield from self._settle(step)
+
+    def _settle(self, step: Step) -> Iterator[Event]:
+        yield from self._show_step(step)
+        self._settled += 1
+        self._reader = self._redoing = None
+
+    def _read(self, found: equations.Step) -> Step:
+        reply, span = self._reply, self._reply.span(found)
+        note = self._setup.why_not_covered(self.prompt, found)
+        readout = None if note else self._setup.readout
+        reader = self._reader
+        if reader is None or (reader.start, reader.readout) != (span.start, readout):
+            reader = ResultReader(self._model, readout, span.start, self._options.layers)
+            self._reader = reader
+        tokens = tuple(reply.tokens[span.start : span.stop])
+        ended = span.stop < len(reply.tokens)
+        for length in range(len(tokens) + ended):
+            if not reader.knows(tokens[:length]):
+                reader.read(tokens[:length], reply.predicted(span.start + length))
+        result = self._result(found.written, tokens, ended and readout is not None)
+        estimates = [reader.evidence(tokens[:n]).estimate for n in range(len(tokens) + ended)]
+        chances = [e.error_probability for e in estimates if e.error_probability is not None]
+        chance = round(1 - prod(1 - c for c in chances), 6) if chances else None
+        if readout and readout.detector == "fused":
+            flagged = chance is not None and chance > 0.5
+        else:
+            flagged = any(estimate.flagged for estimate in estimates)
+        opening = len(self.prompt.opening)
+        step = Step(
+            **dict(result),
+            expression=found.expression,
+            truth=found.truth,
+            correct=found.correct,
+            span=(found.result_start - opening, found.result_end - opening),
+            covered=note is None,
+            note=note,
+            error_probability=chance,
+            flagged=flagged,
+            settled=found.settled,
+        )
+        return _replacing(self._redoing[0], step) if self._redoing else step
+
+    def _result(self, written: str, tokens: Tokens, with_end: bool) -> Result:
+        assert self._reader
+        reader = self._reader
+        texts = (self._model.decode([token]).strip() for token in tokens)
+        digits = [reader.digit(tokens[:n], t) for n, t in enumerate(texts) if t[:1].isdigit()]
+        end = reader.digit(tokens, NAMES[END]) if with_end else None
+        return Result(written=written, digits=tuple(digits), end=end)
+
+    def _reprompt(self, found: equations.Step, step: Step) -> Decoding[None]:
+        reply = self._reply
+        tokens = reply.reprompt(found, MESSAGES[self._options.message])
+        reply.rewind(reply.span(found).stop)
+        reply.allow(len(tokens) + _REWRITE)
+        reply.extend(tokens)
+        self._redoing = step, len(reply.whole) + 1  # its token may begin with a space
+        yield from self._show_text()
+
+    def _correct(self, found: equations.Step, step: Step) -> Decoding[Step]:
+        reply, reader, model = self._reply, self._reader, self._model
+        assert reader and found.total and self._setup.rule_for
+        span, rule = reply.span(found), self._setup.rule_for(found.total)
+        # What showed that the result had ended closes the corrected one too.
+        closing = reply.tokens[span.stop :] or [min(model.stop_tokens)]
+        own = reply.tokens[span.start :]
+
+        def write(tokens: list[int]) -> None:
+            reply.rewind(span.start)
+            reply.extend(tokens)
+
+        def spell(digits: Digits) -> Tokens:
+            return tuple(model.digit_tokens[digit] for digit in digits)
+
+        def read(digits: Digits) -> Decoding[Evidence]:
+            if not reader.knows(tokens := spell(digits)):
+                write(list(tokens))
+                reader.read(tokens, (yield from reply.predict()))
+            return reader.evidence(tokens)
+
+        digits = yield from best_number(read, rule)
+        written = "".join(map(str, digits))
+        if written == found.written:
+            write(own)
+            return step
+        yield from read(digits)
+        write([*spell(digits), *closing])
+        self._scanned = found.result_start + len(written)
+        yield from self._show_text()
+        changes = dict(self._result(written, spell(digits), with_end=True)) | {
+            "correct": int(written) == found.total.value,
+            "span": (step.span[0], step.span[0] + len(written)),
+        }
+        return _replacing(step, step.model_copy(update=changes))
+
+
+def _replacing(own: Step, new: Step) -> Step:
+    """`new`, keeping the model's own result and the detector's verdict on that."""
+    verdict = {
+        name: getattr(own, name) for name in ("covered", "note", "error_probability", "flagged")
+    }
+    original = Result(written=own.written, digits=own.digits, end=own.end)
+    return new.model_copy(update=verdict | {"original": original})

@@ -1,0 +1,1 @@
+"""Readouts in, digits out. Nothing here sees an operand, the true answer or its length."""

@@ -1,0 +1,96 @@
+"""The rules that choose what stands at a position."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import floor
+
+from torch import Tensor
+
+from arithtui.probes.readout import Estimate
+from arithtui.symbols import END
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a rule is given."""
+
+    position: int
+    proposed: int  # the model's own choice: a digit, or END
+    estimate: Estimate
+    last_state: Tensor
+
+
+Choices = dict[int, float]  # symbols worth trying, each with its weight
+Rule = Callable[[Evidence], Choices]
+
+# What each rule needs the probes to read.
+NEEDS = {
+    "dual-stream": ("raw_sum", "carry_potential"),
+    "replace": ("true_digit",),
+    "steer": ("true_digit",),
+    "fused": ("fused",),
+}
+_WORTH_TRYING = 0.02
+
+
+def likeliest(chances: list[float] | None) -> int:
+    assert chances
+    return chances.index(max(chances))
+
+
+def ends(evidence: Evidence) -> bool:
+    """Whether the number ends here: by the true-digit probe, or failing that by the model."""
+    chances = evidence.estimate.true_digit
+    return evidence.position > 0 and (chances[END] > 0.5 if chances else evidence.proposed == END)
+
+
+def consistent_digit(
+    proposed: int, raw_sum: int, potential: float, delta: float, carries: tuple[int, int]
+) -> int:
+    """Paper B's check: keep the model's digit if a plausible carry explains it."""
+
+    def carry(value: float) -> int:
+        return min(max(floor(value), carries[0]), carries[1])
+
+    plausible = range(carry(potential - delta), carry(potential + delta) + 1)
+    if any((raw_sum + c) % 10 == proposed for c in plausible):
+        return proposed
+    return (raw_sum + carry(potential)) % 10
+
+
+def dual_stream(evidence: Evidence, delta: float, carries: tuple[int, int]) -> Choices:
+    if ends(evidence):
+        return {END: 1}
+    raw_sum, potential = likeliest(evidence.estimate.raw_sum), evidence.estimate.carry_potential
+    assert potential is not None
+    return {consistent_digit(evidence.proposed, raw_sum, potential, delta, carries): 1}
+
+
+def replace(evidence: Evidence) -> Choices:
+    assert evidence.estimate.true_digit
+    return {END if ends(evidence) else likeliest(evidence.estimate.true_digit[:END]): 1}
+
+
+def steered(
+    states: Tensor, proposed: Tensor, wanted: Tensor, centroids: Tensor, multiple: float
+) -> Tensor:
+    """Push states from the centroid of the model's symbol towards those that the probe wants."""
+    return states + multiple * (wanted @ centroids - centroids[proposed])
+
+
+def steer(
+    evidence: Evidence, centroids: Tensor, multiple: float, head: Callable[[Tensor], Tensor]
+) -> Choices:
+    """`head` is the model's own: from a last-layer state to the chances of the symbols."""
+    state = evidence.last_state[None]
+    wanted = state.new_tensor(evidence.estimate.true_digit)
+    proposed = state.new_tensor(evidence.proposed).long()
+    chances = head(steered(state, proposed, wanted, centroids, multiple))[0].tolist()
+    return {likeliest(chances if evidence.position else chances[:END]): 1}
+
+
+def fused(evidence: Evidence) -> Choices:
+    assert evidence.estimate.fused
+    chances = evidence.estimate.fused if evidence.position else evidence.estimate.fused[:END]
+    least = min(_WORTH_TRYING, max(chances))
+    return {symbol: chance for symbol, chance in enumerate(chances) if chance >= least}

@@ -1,0 +1,39 @@
+"""From a rule for one position to a whole number.
+
+A digit is fed back to the model before the next is read. Where a rule offers several, the states
+that follow each tell on a wrong one: they hold the next column, and so the carry that was in doubt.
+"""
+
+from collections.abc import Callable, Generator
+from heapq import heappop, heappush
+from typing import Any
+
+from arithtui.correction.rules import Evidence, Rule
+from arithtui.symbols import END
+
+Digits = tuple[int, ...]
+
+_READS = 20  # after this many, the likeliest number in hand is finished without looking back
+_LONGEST = 14  # digits
+
+
+def best_number(
+    read: Callable[[Digits], Generator[Any, Any, Evidence]], rule: Rule
+) -> Generator[Any, Any, Digits]:
+    """Best-first search. `read` puts digits to the model and gives the evidence after them.
+
+    A number ranks by the product of its digits' weights, times the chance, read at its last
+    position, that they are all right. A rule that offers one choice is simply followed.
+    """
+    frontier: list[tuple[float, Digits, float]] = [(-1, (), 1)]
+    reads = 0
+    while True:
+        _, digits, weight = heappop(frontier)
+        if END in digits or len(digits) == _LONGEST:
+            return tuple(digit for digit in digits if digit != END)
+        evidence = yield from read(digits)
+        if (reads := reads + 1) > _READS:
+            frontier.clear()
+        trust = evidence.estimate.right_prefix if digits else 1
+        for symbol, chance in rule(evidence).items():
+            heappush(frontier, (-weight * chance * trust, (*digits, symbol), weight * chance))

@@ -1,0 +1,1 @@
+"""Methods and problems in, scores out."""

@@ -1,0 +1,45 @@
+"""The methods that exist only to be compared with. The oracles are told part of the answer."""
+
+from dataclasses import replace
+from functools import partial
+
+from arithtui.answering.setup import Setup
+from arithtui.arithmetic.columns import Sum, columns
+from arithtui.correction import rules
+from arithtui.model.language_model import LanguageModel
+from arithtui.options import CONTROLS, Options
+from arithtui.probes.probe_set import ProbeSet
+from arithtui.probes.readout import Readout
+
+
+def setup_for(
+    model: LanguageModel, probes: ProbeSet | None, options: Options, method: str
+) -> Setup:
+    if method not in CONTROLS:
+        return Setup.of(model, probes, replace(options, correct=method))
+    base = Setup.of(model, probes, replace(options, correct="dual-stream"))
+    assert probes
+    if method == "early-layers":
+        readout = Readout(probes, options.kind, None, "control")
+        return replace(base, readout=readout, rule_for=lambda _: rules.fused)
+    if method == "paper-b":
+        # As in the paper's code, and unlike our methods, it knows the shape's possible carries.
+        return replace(
+            base,
+            readout=Readout(probes, options.kind, options.detector, "last_layer"),
+            rule_for=lambda total: partial(
+                rules.dual_stream, delta=0.1, carries=total.shape.carries
+            ),
+        )
+    return replace(base, rule_for=lambda total: partial(_oracle, method, total, options.delta))
+
+
+def _oracle(method: str, total: Sum, delta: float, evidence: rules.Evidence) -> rules.Choices:
+    worked, estimate = columns(total), evidence.estimate
+    if evidence.position < len(worked):
+        column = worked[evidence.position]
+        if method == "oracle-carry":
+            estimate = replace(estimate, carry_potential=column.carry + 0.5)
+        else:
+            estimate = replace(estimate, raw_sum=[d == column.raw_sum % 10 for d in range(10)])
+    return rules.dual_stream(replace(evidence, estimate=estimate), delta, total.shape.carries)

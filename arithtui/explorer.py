@@ -1,0 +1,83 @@
+"""The Python API: a question in, events out."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from arithtui.answering.answer import Answer, Digit
+from arithtui.answering.batches import answer_all
+from arithtui.answering.events import Event, Finished
+from arithtui.answering.loop import Answering
+from arithtui.answering.setup import Setup
+from arithtui.errors import InputError
+from arithtui.model.decoder import Decoder, Request
+from arithtui.model.loading import load_model
+from arithtui.model.tape import drive
+from arithtui.options import DEFAULT_MODEL, Options
+from arithtui.probes import library
+from arithtui.probes.probe_set import ProbeSet
+from arithtui.progress import Report, silent
+
+
+class Explorer:
+    """A loaded model with its probes. Use it from one thread at a time.
+
+    `probes` is a folder or a name in the library. None takes the samples or the newest set that
+    fits the model, if there is one. The `options` of a question are the fields of `Options`.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | None = None,
+        probes: str | Path | None = None,
+        device: str | None = None,
+        dtype: str | None = None,
+        *,
+        trust_remote_code: bool = False,
+        report: Report = silent,
+    ) -> None:
+        if probes is not None:
+            library.read_manifest(library.locate(probes))  # fail before the wait for the model
+        self.model = load_model(
+            str(model or DEFAULT_MODEL), device, dtype, trust_remote_code, report
+        )
+        self.probes: ProbeSet | None = None
+        self.probes_folder: Path | None = None
+        self._decoders: dict[str, Decoder] = {}  # by prompt, so that each keeps its beginning
+        self.use_probes(probes or library.default_for(self.model.identity))
+
+    def use_probes(self, probes: str | Path | None) -> None:
+        """Switch to another set, or to none. One that is refused leaves the last in use."""
+        folder = None if probes is None else library.locate(probes)
+        self.probes = folder and ProbeSet.load(folder, self.model.identity, self.model.device)
+        self.probes_folder = folder
+
+    def stream(self, question: str, correct: str = "none", **options: Any) -> Iterator[Event]:
+        """Tokens and readouts as they come. Bad input raises at once, before the first event."""
+        answering = Answering(self._setup(correct, options), question)
+        decoder = self._decoders.setdefault(answering.prompt.name, Decoder(self.model))
+        return (event for _, event in drive(decoder, [[answering.run()]]) if event)
+
+    def ask(self, question: str, correct: str = "none", **options: Any) -> Answer:
+        *_, last = self.stream(question, correct, **options)
+        assert isinstance(last, Finished)
+        return last.answer
+
+    def ask_many(
+        self, questions: list[str], correct: str = "none", report: Report = silent, **options: Any
+    ) -> Iterator[Answer]:
+        """The same answers as `ask` gives, in order, but computed in batches."""
+        setups = [self._setup(correct, options)]
+        return (answers[0] for answers in answer_all(setups, questions, report))
+
+    def states(self, answer: Answer, digit: Digit) -> Tensor:
+        """[layers, width]: the residual stream that predicted a digit of a finished answer."""
+        if answer.model != self.model.identity.name:
+            raise InputError(f"This answer came from {answer.model}. Ask the question again.")
+        tokens = answer.prompt_tokens + answer.tokens[: digit.token_index]
+        return Decoder(self.model).read([Request(tokens)])[0][0].residual
+
+    def _setup(self, correct: str, options: dict[str, Any]) -> Setup:
+        return Setup.of(self.model, self.probes, Options(correct, **options))

@@ -1,0 +1,177 @@
+"""Fitting a bank: all its layers at once, on standardised features, on a short schedule."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, cos, pi
+
+import torch
+from torch import Tensor, nn
+
+from arithtui.probes.bank import Bank
+from arithtui.probes.detectors import JointCircular, Separate
+from arithtui.probes.kinds import Circular, Linear, Mlp, Probe
+from arithtui.probes.targets import TARGETS
+from arithtui.probes.weights import round_as_stored
+from arithtui.symbols import END
+
+Tick = Callable[[float], None]  # told each fraction of the work as it is done; may raise
+
+_BATCH = 128
+_PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # ridge, for each row
+TEMPERATURES = torch.logspace(-0.4, 0.9, 27)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows in a random order. Undefined labels are negative classes or NaN."""
+
+    features: Tensor  # [layers, rows, width]
+    labels: Mapping[str, Tensor]  # by target: [rows]
+
+    def usable(self, probe: Probe) -> tuple[Tensor, Tensor]:
+        """The labels with zero where a probe has none to learn, and where it has."""
+        labels = self.labels[probe.target]
+        defined = labels >= 0 if probe.classes else labels.isfinite()
+        if isinstance(probe, Linear) and TARGETS[probe.target].digit:
+            defined &= labels != END
+        return labels.where(defined, 0), defined
+
+
+def fit_bank(bank: Bank, train: Sample, validation: Sample, seed: int, tick: Tick) -> None:
+    """The samples' features come from the bank's scaler."""
+    generator = torch.Generator().manual_seed(seed)
+    ridge = _Ridge(train)
+    share = 1 / (len(bank.probes) + len(bank.detectors))
+
+    def part(fraction: float) -> None:
+        tick(fraction * share)
+
+    for probe in bank.probes.values():
+        if isinstance(probe, Linear):
+            ridge.solve(probe, validation)
+        if isinstance(probe, Mlp):
+            for weight in (probe.hidden.weight, probe.out.weight):
+                draw = torch.randn(weight.shape[1:], generator=generator)  # alike at each layer
+                weight.data[:] = draw * 0.5 / weight.shape[1] ** 0.5
+        if type(probe) is Linear:
+            part(1)
+        else:
+            _fit_probe(probe, train, validation, part)
+    for detector in bank.detectors.values():
+        if isinstance(detector, JointCircular):
+            _fit_joint(detector, [bank.probes[name] for name in detector.needs], train, part)
+        else:
+            part(1)
+    round_as_stored(bank.requires_grad_(False))
+    wrong = validation.labels["error"].float()
+    for detector in bank.detectors.values():
+        if isinstance(detector, Separate):
+            flagged = detector(validation.features, bank.probes)[1]
+            groups = torch.stack([~flagged, flagged], 1).float()  # [layers, 2, rows]
+            detector.rates = (groups @ wrong + 1) / (groups.sum(-1) + 2)
+
+
+def _fit_probe(probe: Probe, train: Sample, validation: Sample, tick: Tick) -> None:
+    labels, defined = train.usable(probe)
+
+    def loss(rows: slice) -> Tensor:
+        return probe.loss(probe(train.features[:, rows]), labels[rows]) * defined[rows]
+
+    rate = 1e-3 if isinstance(probe, Circular) else 3e-3 if isinstance(probe, Mlp) else 1e-2
+    _descend(probe.parameters(), loss, len(labels), rate, tick)
+    if probe.classes and not isinstance(probe, Circular):
+        _calibrate(probe, validation)
+
+
+def _fit_joint(joint: JointCircular, start: Sequence[Probe], train: Sample, tick: Tick) -> None:
+    joint.planes.weight.data = torch.cat([probe.out.weight.data for probe in start], -1)
+    joint.planes.bias.data = torch.cat([probe.out.bias.data for probe in start], -1)
+    joint.out.weight.data.fill_(1)
+    joint.out.bias.data.fill_(-0.1)
+    wrong = train.labels["error"]
+
+    def loss(rows: slice) -> Tensor:
+        return joint.loss(train.features[:, rows], wrong[rows])
+
+    _descend(joint.parameters(), loss, len(wrong), 1e-3, tick)
+
+
+def _descend(
+    parameters: Iterable[nn.Parameter],
+    loss: Callable[[slice], Tensor],
+    rows: int,
+    rate: float,
+    tick: Tick,
+) -> None:
+    """`loss` gives [layers, rows]. Layers share no parameter, so each is fitted as if alone."""
+    batches = ceil(rows / _BATCH)
+    size = ceil(rows / batches)
+    steps = batches * min(max(ceil(250 / batches), 8), 30)
+    optimiser = torch.optim.AdamW(parameters, rate, weight_decay=0.1, fused=True)
+    for step in range(steps):
+        first = step % batches * size
+        with torch.enable_grad():
+            take_step(optimiser, loss(slice(first, first + size)).sum() / size, rate, step / steps)
+        tick(1 / steps)
+
+
+def take_step(optimiser: torch.optim.Optimizer, loss: Tensor, rate: float, done: float) -> None:
+    """One update, at a rate that warms up and then falls to zero along a cosine."""
+    optimiser.param_groups[0]["lr"] = rate * min(0.1 + 20 * done, (1 + cos(pi * done)) / 2)
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+
+
+@torch.no_grad()
+def _calibrate(probe: Probe, validation: Sample) -> None:
+    """Divide each layer's logits by the temperature that validates best."""
+    labels, defined = validation.usable(probe)
+    outputs = probe(validation.features)
+    losses = [(probe.loss(outputs / t, labels) * defined).sum(1) for t in TEMPERATURES.tolist()]
+    best = TEMPERATURES.to(outputs.device)[torch.stack(losses).argmin(0)][:, None, None]
+    probe.out.weight /= best
+    probe.out.bias /= best
+
+
+class _Ridge:
+    """Least squares in closed form, over the rows where the model and the truth are both digits."""
+
+    def __init__(self, train: Sample) -> None:
+        self._train = train
+
+    @cached_property
+    def _rows(self) -> Tensor:
+        labels = self._train.labels
+        return ((labels["model_digit"] != END) & (labels["true_digit"] != END)).float()[:, None]
+
+    @cached_property
+    def _spectrum(self) -> tuple[Tensor, Tensor, Tensor]:
+        features, n = self._train.features, self._rows.sum().clamp(min=1)
+        mean = self._rows.T @ features / n
+        gram = torch.stack([(layer * self._rows).T @ layer for layer in features]) / n
+        values, vectors = torch.linalg.eigh((gram - mean.mT @ mean).cpu())  # MPS has no eigh
+        return mean, values.clamp(min=0)[..., None].to(mean.device), vectors.to(mean.device)
+
+    @torch.no_grad()
+    def solve(self, probe: Linear, validation: Sample) -> None:
+        """Keep, at each layer, the penalty that validates best."""
+
+        def numbers(labels: Tensor) -> Tensor:
+            return probe.points(labels) if isinstance(probe, Circular) else labels[:, None].float()
+
+        mean, values, vectors = self._spectrum
+        n = self._rows.sum().clamp(min=1)
+        wanted = numbers(self._train.usable(probe)[0])
+        centre = (wanted * self._rows).sum(0) / n
+        moments = vectors.mT @ (self._train.features.mT @ ((wanted - centre) * self._rows / n))
+        weights = torch.stack([vectors @ (moments / (values + p)) for p in _PENALTIES])
+        biases = centre - mean @ weights
+        labels, defined = validation.usable(probe)
+        misses = [
+            ((validation.features @ w + b - numbers(labels))[:, defined] ** 2).sum((1, 2))
+            for w, b in zip(weights, biases, strict=True)
+        ]
+        best = torch.stack(misses).argmin(0), torch.arange(len(mean), device=mean.device)
+        probe.out.weight[:], probe.out.bias[:] = weights[best], biases[best]

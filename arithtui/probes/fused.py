@@ -1,0 +1,85 @@
+"""The fused reader: one calibrated distribution over the ten digits and the number's end.
+
+It reads a few layers at this position, and remembers the earlier positions of the same result. The
+distribution of the raw sum is convolved with that of the carry, and the outcome is weighed against
+a direct reading of the true digit and against the model's own probabilities.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from arithtui.probes.kinds import Scaler
+from arithtui.symbols import END
+
+BINS = 10  # of carry potential, to each carry
+_WIDE, _NARROW = 512, 256
+
+
+class Streams(NamedTuple):
+    """Log-probabilities, each with the classes last."""
+
+    raw_sum: Tensor  # 10
+    potential: Tensor  # BINS for each carry, from the lowest
+    true_digit: Tensor  # 11
+    right_prefix: Tensor  # 2: whether the digits already written are right
+    fused: Tensor  # 11
+
+
+class FusedReader(nn.Module):
+    bin_values: Tensor
+    temperature: Tensor
+
+    def __init__(self, layers: int, width: int, carries: tuple[int, int], logits: bool) -> None:
+        """Without `logits` it is deaf to the model's output, as the early-layer control must be."""
+        super().__init__()
+        self.carries = range(carries[0], carries[1] + 1)
+        self._hears_logits = logits
+        self._sizes = [10, BINS * len(self.carries), END + 1, 2]
+        self.scaler = Scaler(layers, width)
+        self.encoder = nn.Linear(layers * width, _WIDE)
+        self.memory = nn.GRU(_WIDE, _NARROW)
+        self.trunk = nn.Linear(_WIDE + _NARROW, _NARROW)
+        self.heads = nn.Linear(_NARROW, sum(self._sizes))
+        self.mixture = nn.Parameter(torch.tensor([0.6, 0.4, 0.05]))
+        self.register_buffer("bin_values", (torch.arange(self._sizes[1]) + 0.5) / BINS + carries[0])
+        self.register_buffer("temperature", torch.ones(()))
+
+    def encode(self, features: Tensor) -> Tensor:
+        """[rows, layers * width] to [rows, wide]."""
+        return self._drop(functional.gelu(self.encoder(self._drop(features))))
+
+    def decide(self, encoded: Tensor, remembered: Tensor, model_symbols: Tensor) -> Streams:
+        hidden = functional.gelu(self.trunk(torch.cat([encoded, remembered], -1)))
+        outputs = self.heads(hidden).split(self._sizes, -1)
+        raw_sum, potential, true_digit, right_prefix = (o.log_softmax(-1) for o in outputs)
+        carry = potential.exp().unflatten(-1, (-1, BINS)).sum(-1)
+        shifted = torch.stack([raw_sum.exp().roll(c, -1) for c in self.carries], -1)
+        digits = (shifted * carry[..., None, :]).sum(-1).clamp(min=1e-12).log()
+        goes_on = true_digit[..., :END].logsumexp(-1, keepdim=True)
+        convolved = torch.cat([digits + goes_on, true_digit[..., END:]], -1)
+        heard = model_symbols.clamp(min=1e-6).log() * self._hears_logits
+        votes = torch.stack([convolved, true_digit, heard], -1) @ self.mixture
+        fused = (votes / self.temperature).log_softmax(-1)
+        return Streams(raw_sum, potential, true_digit, right_prefix, fused)
+
+    def read(
+        self, states: Tensor, model_symbols: Tensor, memory: Tensor | None
+    ) -> tuple[Streams, Tensor]:
+        """One position: [layers, width] states, and the memory left by the position before."""
+        encoded = self.encode(self.scaler(states[:, None]).view(1, -1))
+        remembered, memory = self.memory(encoded, memory)
+        assert memory is not None
+        return self.decide(encoded[0], remembered[0], model_symbols), memory
+
+    def carry_potential(self, potential: Tensor) -> Tensor:
+        """The mean within the likeliest carry, so that its floor is that carry."""
+        chances = potential.exp().unflatten(-1, (-1, BINS))
+        mass = chances.sum(-1)
+        means = (chances * self.bin_values.view(-1, BINS)).sum(-1) / mass.clamp(min=1e-12)
+        return means.gather(-1, mass.argmax(-1, keepdim=True))[..., 0]
+
+    def _drop(self, values: Tensor) -> Tensor:
+        return functional.dropout(values, 0.1, self.training)

@@ -1,0 +1,77 @@
+"""A probe set: everything that was fitted for one model, and its folder on disk."""
+
+import hashlib
+from pathlib import Path
+
+import torch
+from safetensors.torch import load, save
+from torch import Tensor, nn
+
+from arithtui.errors import InputError
+from arithtui.files import write_whole
+from arithtui.model.identity import Identity
+from arithtui.probes.bank import Bank
+from arithtui.probes.fused import FusedReader
+from arithtui.probes.library import read_manifest
+from arithtui.probes.manifest import MANIFEST, Manifest
+from arithtui.probes.weights import load_stored, to_stored
+from arithtui.symbols import END
+
+# Paper B's recipe has the first two. The third tells it where a number ends.
+LAST_LAYER_PROBES = ("mlp/raw_sum", "mlp/carry_potential", "mlp/true_digit")
+LAST_LAYER_HIDDEN = 256
+
+
+class ProbeSet(nn.Module):
+    centroids: Tensor
+
+    def __init__(self, manifest: Manifest) -> None:
+        """With blank weights."""
+        super().__init__()
+        self.manifest = manifest
+        width = manifest.model.width
+
+        def reader(layers: tuple[int, ...], logits: bool) -> FusedReader | None:
+            return FusedReader(len(layers), width, manifest.carries, logits) if layers else None
+
+        detectors = [name for name in manifest.detectors if name != "fused"]
+        self.bank = Bank(len(manifest.layers), width, manifest.hidden, manifest.probes, detectors)
+        self.fused = reader(manifest.fused_layers, logits=True)
+        self.control = reader(manifest.control_layers, logits=False)
+        self.last_layer = (
+            Bank(1, width, LAST_LAYER_HIDDEN, LAST_LAYER_PROBES, ())
+            if manifest.last_layer
+            else None
+        )
+        # The mean state at the last layer, by the symbol that the model then wrote.
+        self.register_buffer("centroids", torch.zeros(END + 1, width))
+        self.eval().requires_grad_(False)
+
+    @classmethod
+    def load(cls, folder: Path, model: Identity, device: torch.device) -> "ProbeSet":
+        manifest = read_manifest(folder)
+        manifest.model.require(model, f"The probe set {folder}")
+        path = folder / Path(manifest.weights).name
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}. {Manifest.REMEDY}") from error
+        if _file_name(content) != path.name:
+            raise InputError(f"{path} is damaged: it fails its checksum. {Manifest.REMEDY}")
+        probe_set = cls(manifest)
+        load_stored(probe_set, load(content))
+        return probe_set.to(device)
+
+    def save(self, folder: Path) -> None:
+        """The manifest is written last and names the weights, so the folder is never half-new."""
+        content = save(to_stored(self))
+        self.manifest = self.manifest.model_copy(update={"weights": _file_name(content)})
+        write_whole(folder / self.manifest.weights, content)
+        self.manifest.write(folder / MANIFEST)
+        for path in folder.glob(f"weights-{'[0-9a-f]' * 32}.safetensors"):
+            if path.name != self.manifest.weights:
+                path.unlink()
+
+
+def _file_name(content: bytes) -> str:
+    return f"weights-{hashlib.sha256(content).hexdigest()[:32]}.safetensors"

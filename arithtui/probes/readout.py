@@ -1,0 +1,145 @@
+"""Reading one position with a probe set."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from arithtui.errors import InputError
+from arithtui.probes.bank import Bank
+from arithtui.probes.probe_set import ProbeSet
+from arithtui.symbols import END
+
+_STREAMS = ("raw_sum", "carry_potential", "true_digit")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What the probes make of a position. None is what this set has no probe for."""
+
+    error_probability: float | None = None  # of the symbol that the model proposes
+    flagged: bool = False
+    raw_sum: list[float] | None = None  # chances of 0 to 9
+    carry_potential: float | None = None
+    true_digit: list[float] | None = None  # chances of 0 to 9, and of END
+    fused: list[float] | None = None  # likewise
+    right_prefix: float = 1.0  # the chance that the digits before this one are right
+
+
+class Readout:
+    """`source` is the part of the set that reads the streams: fused, control or last_layer.
+
+    Without a fused reader, each stream comes from the layer at which its probe validated best.
+    """
+
+    def __init__(
+        self, probes: ProbeSet, kind: str | None, detector: str | None, source: str = "fused"
+    ) -> None:
+        manifest = probes.manifest
+        for what, name, names in (
+            ("probes of the kind", kind, manifest.kinds),
+            ("detector", detector, manifest.detectors),
+        ):
+            if name and name not in names:
+                has = ", ".join(names) or "none"
+                raise InputError(f"This probe set has no {what} {name}. It has: {has}.")
+        if source != "fused" and getattr(probes, source) is None:
+            raise InputError(f"This probe set has no {source.replace('_', '-')} probes.")
+        self._probes, self._manifest, self._source = probes, manifest, source
+        self.layer_numbers = manifest.layers
+        self.kind = kind or ("mlp" if "mlp" in manifest.kinds else manifest.kinds[0])
+        self.detector = detector or next(iter(manifest.detectors), None)
+        self._best = {
+            (curve.kind, curve.target): manifest.layers.index(curve.best_layer)
+            for curve in manifest.curves
+            if curve.stream == "residual"
+        }
+
+    def gives(self, stream: str) -> bool:
+        if self._probes.fused:
+            return True
+        return stream != "fused" and self._probe(stream) is not None
+
+    def reads(self, position: int, proposed: int) -> bool:
+        """Whether the set was trained on such a position."""
+        if self._manifest.sampling == "balanced":
+            return position == 0
+        return self._manifest.sampling == "live" or proposed != END
+
+    @torch.inference_mode()
+    def estimate(
+        self, residual: Tensor, symbols: Tensor, proposed: int, memory: Tensor | None
+    ) -> tuple[Estimate, Tensor | None]:
+        """`memory` is what this gave at the position before, or None at the first."""
+        probes, manifest = self._probes, self._manifest
+        found: dict[str, Tensor] = {}
+        if self._source == "last_layer":
+            assert probes.last_layer
+            features = probes.last_layer.scaler(residual[-1:, None])
+            found = {s: _read(probes.last_layer, f"mlp/{s}", features)[0] for s in _STREAMS}
+        elif reader := getattr(probes, self._source):
+            layers = getattr(manifest, f"{self._source}_layers")
+            streams, memory = reader.read(residual[list(layers)], symbols, memory)
+            chance = 1 - streams.fused[proposed].exp()
+            found = {
+                "raw_sum": streams.raw_sum.exp(),
+                "carry_potential": reader.carry_potential(streams.potential),
+                "true_digit": streams.true_digit.exp(),
+                "fused": streams.fused.exp(),
+                "right_prefix": streams.right_prefix[1].exp(),
+                "error_probability": chance,
+                "flagged": chance > 0.5,
+            }
+        else:
+            features = self._features(residual)
+            for stream in _STREAMS:
+                if name := self._probe(stream):
+                    layer = self._best[name.split("/")[0], stream]
+                    found[stream] = _read(probes.bank, name, features)[layer]
+        if self.detector not in (None, "fused"):
+            assert self.detector
+            chances, flags = probes.bank.detect(self.detector, self._features(residual))
+            layer = self._best["detector", self.detector]
+            found |= {"error_probability": chances[layer, 0], "flagged": flags[layer, 0]}
+        values = to_lists(found)
+        return Estimate(flagged=bool(values.pop("flagged", False)), **values), memory
+
+    @torch.inference_mode()
+    def layers(self, residual: Tensor) -> dict[str, Tensor]:
+        """By target, what its probe reads at each of the set's layers."""
+        bank, features = self._probes.bank, self._features(residual)
+        names = {target: self._probe(target) for target in ("model_digit", *_STREAMS)}
+        found = {target: _read(bank, name, features) for target, name in names.items() if name}
+        # The fused detector is no one layer's, so in its place each layer's own probe is shown.
+        if self.detector in bank.detectors:
+            found["error"] = bank.detect(self.detector, features)[0][:, 0]
+        elif name := self._probe("error"):
+            found["error"] = _read(bank, name, features)[:, 1]
+        return found
+
+    def _features(self, residual: Tensor) -> Tensor:
+        return self._probes.bank.scaler(residual[list(self._manifest.layers), None])
+
+    def _probe(self, target: str) -> str | None:
+        """Of the chosen kind; of another where that kind cannot read the target."""
+        names = (f"{kind}/{target}" for kind in (self.kind, "mlp", *self._manifest.kinds))
+        return next((name for name in names if name in self._manifest.probes), None)
+
+
+def _read(bank: Bank, name: str, features: Tensor) -> Tensor:
+    """[layers, classes] chances, or [layers] real values."""
+    read = bank.distribution if bank.probes[name].classes else bank.predict
+    return read(name, features)[:, 0]
+
+
+def to_lists(tensors: dict[str, Tensor], places: int = 6) -> dict[str, Any]:
+    """The same as rounded Python numbers, in one transfer from the device."""
+    if not tensors:
+        return {}
+    flat = torch.cat([tensor.flatten().float() for tensor in tensors.values()]).cpu().double()
+    pieces = flat.round(decimals=places).split([tensor.numel() for tensor in tensors.values()])
+    return {
+        name: piece.view(tensor.shape).tolist()
+        for (name, tensor), piece in zip(tensors.items(), pieces, strict=True)
+    }

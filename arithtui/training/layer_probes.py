@@ -1,0 +1,133 @@
+"""Fitting and scoring probes at each layer, a few layers at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+
+from arithtui.probes.bank import Bank
+from arithtui.probes.fitting import Sample, fit_bank
+from arithtui.probes.kinds import Scaler
+from arithtui.probes.manifest import Curve
+from arithtui.probes.targets import TARGETS
+from arithtui.progress import Report, Stage
+from arithtui.training.rows import SPLITS
+from arithtui.training.selection import Selection
+
+_GROUP_BYTES = 2**28  # of states held at once
+_GROUP_LAYERS = 8
+
+
+def fit_layers(
+    selection: Selection,
+    layers: Sequence[int],
+    probes: Sequence[str],
+    detectors: Sequence[str],
+    device: torch.device,
+    report: Report,
+    stream: str = "residual",
+    on_curves: Callable[[list[Curve]], None] = lambda _: None,
+) -> tuple[Bank, list[Curve]]:
+    """`probes` are named "kind/target". `on_curves` is given the curves as they grow."""
+    index = {split: selection.sample(split) for split in SPLITS}
+    width = selection.store.manifest.model.width
+    size = min(max(_GROUP_BYTES // (4 * width * sum(map(len, index.values()))), 1), _GROUP_LAYERS)
+    stage = Stage(report, f"Fitting probes on the {stream} stream", len(layers), "layers")
+    banks, curves = [], []
+    for first in range(0, len(layers), size):
+        group = tuple(layers[first : first + size])
+        bank = Bank(len(group), width, selection.fitting.hidden, probes, detectors)
+        samples = fit_on(bank, selection, group, index, device, stage, stream)
+        more = list(curves_of(bank, selection, group, index, samples, stream))
+        curves = [_joined(*pair) for pair in zip(curves, more, strict=True)] if curves else more
+        banks.append(bank)
+        on_curves(curves)
+    return Bank.join(banks), curves
+
+
+def fit_on(
+    bank: Bank,
+    selection: Selection,
+    layers: Sequence[int],
+    index: dict[str, np.ndarray],
+    device: torch.device,
+    stage: Stage,
+    stream: str = "residual",
+) -> dict[str, Sample]:
+    """Fit on the rows `index["train"]`, and give a sample for each entry of `index`."""
+    rows = np.concatenate(list(index.values()))
+    states = selection.store.states(layers, rows, stream, report=lambda _: stage.advance(0))
+    pieces = dict(zip(index, states.to(device).split([*map(len, index.values())], 1), strict=True))
+    bank.to(device).scaler = Scaler.fitted(pieces["train"])
+    labels = {target: selection.rows.labels(target) for target in TARGETS}
+    samples = {
+        name: Sample(
+            bank.scaler(pieces[name]),
+            {
+                target: torch.from_numpy(values[rows]).to(device)
+                for target, values in labels.items()
+            },
+        )
+        for name, rows in index.items()
+    }
+    del states, pieces
+    seed = selection.fitting.seed
+    fit_bank(
+        bank,
+        samples["train"],
+        samples["validation"],
+        seed,
+        lambda f: stage.advance(f * len(layers)),
+    )
+    return samples
+
+
+def curves_of(
+    bank: Bank,
+    selection: Selection,
+    layers: tuple[int, ...],
+    index: dict[str, np.ndarray],
+    samples: dict[str, Sample],
+    stream: str = "residual",
+    test: str = "test",
+) -> Iterator[Curve]:
+    """Carry potential is scored as paper B does: by whether its floor is the carry."""
+    rows = selection.rows
+
+    def classes(name: str, split: str) -> np.ndarray:
+        features = samples[split].features
+        if name in bank.detectors:
+            return bank.detect(name, features)[1].cpu().numpy()
+        found = bank.predict(name, features).cpu().numpy()
+        if bank.probes[name].classes:
+            return found
+        return np.floor(found).clip(*selection.possible_carries[index[split]].T)
+
+    for name in [*bank.probes, *bank.detectors]:
+        kind, target = name.split("/") if name in bank.probes else ("detector", name)
+        label = "error" if kind == "detector" else target
+        wanted = rows.carry if label == "carry_potential" else rows.labels(label)
+        learnt = index["train"][rows.is_digit[index["train"]]]
+        values, counts = np.unique(wanted[learnt], return_counts=True)
+        validation, tested = (
+            tuple((classes(name, split) == wanted[index[split]]).mean(1).round(4).tolist())
+            for split in ("validation", test)
+        )
+        yield Curve(
+            kind=kind,
+            target=target,
+            stream=stream,
+            layers=layers,
+            validation=validation,
+            test=tested,
+            n=len(index[test]),
+            majority=round(float((wanted[index[test]] == values[counts.argmax()]).mean()), 4),
+        )
+
+
+def _joined(curve: Curve, more: Curve) -> Curve:
+    grown = {
+        name: getattr(curve, name) + getattr(more, name)
+        for name in ("layers", "validation", "test")
+    }
+    return curve.model_copy(update=grown)

@@ -1,0 +1,121 @@
+"""Ready recipes. The faces import this before torch is loaded."""
+
+from collections.abc import Callable, Sequence
+
+from arithtui.arithmetic.tasks import MAX_DIGITS, Task, available
+from arithtui.errors import InputError
+from arithtui.options import DETECTORS, SUM_PROMPTS, check_choice
+from arithtui.probes.targets import OPERAND_TARGETS
+from arithtui.training.recipe import Collection, Fitting, Part, Recipe, prompts_for
+
+PRESETS = {
+    "quick": "Usable probes for a new model, on sums of the size at which it begins to err",
+    "standard": "What the samples are: sums, differences and word problems of many sizes",
+    "paper-a": "Paper A: 800 balanced 3-digit sums, the first digit, all its probes and detectors",
+    "paper-b": "Paper B: 10,000 sums of three 10-digit numbers, up to the first wrong digit",
+}
+# From easy to hard: the sizes that are tried to find where a model errs.
+LADDER = (*(f"add:2x{n}" for n in (2, 3, 4, 6, 8, 10)), "add:3x10", "add:4x10", "add:5x12")
+_OFTEN, _ENOUGH = 0.5, 0.05
+
+# The share of a task's problems that the model gets wrong, under a prompt and a sampling.
+ErrorRate = Callable[[str, str, str], float]
+
+
+def preset(name: str, error_rate: ErrorRate, seed: int = 0) -> Recipe:
+    check_choice("preset", name, PRESETS)
+    if name == "paper-a":
+        # Enough for the rarer of right and wrong to make up half of the 920 that are kept.
+        rate = error_rate("add:2x3", "paper-a-2", "balanced")
+        pool = min(round(560 / max(min(rate, 1 - rate), 0.005), -2), 120_000)
+        part = Part(task="add:2x3", prompt="paper-a-2", count=int(pool))
+        targets = ("model_digit", "true_digit", "error", *OPERAND_TARGETS)
+        return Recipe(
+            collection=Collection(parts=(part,), seed=seed, sampling="balanced"),
+            fitting=Fitting(
+                targets=targets, detectors=DETECTORS[1:], hidden=512, balanced=800, seed=seed
+            ),
+        )
+    if name == "paper-b":
+        parts = _parts([("add:3x10", 10_000)])
+        return Recipe(
+            collection=Collection(parts=parts, seed=seed, sampling="until-error"),
+            fitting=Fitting(
+                targets=(*Fitting().targets, "carry"),
+                kinds=("logistic", "mlp"),
+                detectors=("single-mlp",),
+                hidden=256,
+                rows=100_000,
+                seed=seed,
+            ),
+        )
+    size = _size_that_errs(error_rate)
+    if name == "quick":
+        return Recipe(
+            collection=Collection(parts=_parts(_quick(size)), seed=seed),
+            fitting=Fitting(rows=2_500, seed=seed),
+        )
+    words = (
+        Part(task="words", prompt="structured", count=3_500),
+        Part(task="words", prompt="free", count=800),
+    )
+    collection = Collection(parts=_parts(_standard(size)) + words, seed=seed)
+    return Recipe(collection=collection, fitting=Fitting(seed=seed))
+
+
+def parts_for(tasks: Sequence[str], count: int, prompts: Sequence[str] = ()) -> tuple[Part, ...]:
+    """`count` problems of each task, under those `prompts` that suit it, or its usual one."""
+    for prompt in prompts:
+        check_choice(
+            "prompt for these tasks:", prompt, {p: p for t in tasks for p in prompts_for(t)}
+        )
+    return tuple(
+        Part(task=task, prompt=prompt, count=count)
+        for task in dict.fromkeys(str(Task.parse(task)) for task in tasks)
+        for prompt in [p for p in prompts_for(task) if p in prompts] or prompts_for(task)[:1]
+    )
+
+
+def _size_that_errs(error_rate: ErrorRate) -> Task:
+    rates = {}
+    for task in LADDER:
+        rates[task] = error_rate(task, SUM_PROMPTS[0], "until-error")
+        if rates[task] >= _OFTEN:
+            break
+    hardest = max(rates, key=rates.__getitem__)
+    if rates[hardest] < _ENOUGH:
+        raise InputError(
+            f"The model hardly errs on any sum up to {LADDER[-1]}, so there is nothing to learn "
+            "from. Try a subtraction task, such as sub:5x12, or a smaller model."
+        )
+    return Task.parse(hardest)
+
+
+def _quick(size: Task) -> list[tuple[str, int]]:
+    n, digits = size.operands, size.max_digits
+    return [("add:2x1", 100), (f"add:{n}x{digits - 1}", 400), (str(size), 1_300)]
+
+
+def _standard(size: Task) -> list[tuple[str, int]]:
+    n, digits = size.operands, size.max_digits
+    longer, longest = (min(digits + more, MAX_DIGITS) for more in (1, 2))
+    return [
+        ("add:2x1", 100),
+        ("sub:2x1", 55),
+        (f"add:{n}x{digits - 1}", 2_500),
+        (str(size), 7_000),
+        (f"add:{n}x{longer}", 5_500),
+        (f"add:{n}x{longest}", 5_500),
+        (f"add:2x1-{longer}u", 8_000),
+        (f"add:2x1-{longest}u", 1_000),
+        (f"sub:2x{digits}", 8_000),
+        (f"sub:2x1-{longer}", 3_000),
+        (f"add:3x1-{digits}", 1_500),
+    ]
+
+
+def _parts(tasks: list[tuple[str, int]]) -> tuple[Part, ...]:
+    return tuple(
+        Part(task=task, prompt=SUM_PROMPTS[0], count=min(count, available(Task.parse(task))))
+        for task, count in dict(tasks).items()
+    )

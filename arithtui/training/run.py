@@ -1,0 +1,47 @@
+"""A whole training run: collect, fit, save. Running it again resumes it."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+from arithtui import folders
+from arithtui.errors import InputError
+from arithtui.model.identity import Identity
+from arithtui.model.language_model import LanguageModel
+from arithtui.probes.manifest import MANIFEST, Curve, Manifest
+from arithtui.progress import Report, silent
+from arithtui.training.collecting import collect, locked
+from arithtui.training.fit import fit
+from arithtui.training.recipe import Collection, Fitting
+from arithtui.training.store import Store
+
+
+def usual_store(model: Identity, collection: Collection) -> Path:
+    """The same model and collection always come back to the same folder."""
+    key = hashlib.sha256((model.fingerprint + collection.model_dump_json()).encode()).hexdigest()
+    return folders.stores() / f"{Path(model.name).name}-{key[:10]}"
+
+
+def check_free(out: Path, overwrite: bool) -> None:
+    if (out / MANIFEST).exists() and not overwrite:
+        raise InputError(f"{out} already holds a probe set. Choose another name, or overwrite it.")
+
+
+def train(
+    model: LanguageModel,
+    source: Collection | Store,
+    fitting: Fitting,
+    out: Path,
+    overwrite: bool = False,
+    report: Report = silent,
+    on_curves: Callable[[list[Curve]], None] = silent,
+) -> Manifest:
+    """Fit on a store, or on a collection that goes into its usual store first."""
+    fitting.check()
+    with locked(out):
+        check_free(out, overwrite)
+        if isinstance(source, Collection):
+            source = collect(model, source, usual_store(model.identity, source), report)
+        probes = fit(model, source, fitting, report, on_curves)
+        probes.save(out)
+    return probes.manifest

@@ -1,0 +1,93 @@
+"""What a probe set covers, and its held-out scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import torch
+
+from arithtui.probes.bank import Bank
+from arithtui.probes.manifest import Curve, StepKind, TaskScores, Transfer
+from arithtui.probes.metrics import score_detector
+from arithtui.progress import Report, Stage
+from arithtui.scores import Score
+from arithtui.training.layer_probes import curves_of, fit_on
+from arithtui.training.selection import Selection
+
+_FEWEST_VALIDATED = 5  # results of a kind
+_FEWEST_LEARNT = 30
+
+
+def coverage(selection: Selection, fused: np.ndarray | None) -> Iterator[StepKind]:
+    """The kinds of step that were learnt, and validated without `fused` lowering accuracy."""
+    rows, (kinds, index) = selection.rows, selection.kinds
+    fixed = ~rows.wrong if fused is None else fused.argmax(1) == rows.true_digit
+    for number, kind in enumerate(kinds):
+        learnt = selection.results_right(fixed, (index == number) & rows.in_split("train"))
+        among = (index == number) & rows.in_split("validation")
+        alone, corrected = (selection.results_right(right, among) for right in (~rows.wrong, fixed))
+        enough = len(learnt) >= _FEWEST_LEARNT and len(alone) >= _FEWEST_VALIDATED
+        if enough and corrected.sum() >= alone.sum():
+            yield kind
+
+
+def task_scores(
+    selection: Selection,
+    readers: Mapping[str, np.ndarray],
+    detectors: Mapping[str, tuple[np.ndarray, np.ndarray]],
+) -> Iterator[TaskScores]:
+    """`readers` give [rows, 11] distributions; `detectors` the chance of an error, and the flag."""
+    rows = selection.rows
+    right = {"none": ~rows.wrong} | {n: c.argmax(1) == rows.true_digit for n, c in readers.items()}
+    doubt = 1 - rows.model_symbols[np.arange(len(rows)), rows.model_digit]
+    detectors = {**detectors, "model's confidence": (doubt, doubt > 0.5)}
+    for number, part in enumerate(selection.store.collection.parts):
+        among = (rows.part == number) & rows.in_split("test")
+        results = {name: selection.results_right(hits, among) for name, hits in right.items()}
+        digits = selection.sample("test", among, None)
+        yield TaskScores(
+            task=part.task,
+            prompt=part.prompt,
+            results={name: Score.rate(int(r.sum()), len(r)) for name, r in results.items()},
+            detectors={
+                name: score_detector(rows.wrong[digits], chance[digits], flagged[digits])
+                for name, (chance, flagged) in detectors.items()
+            },
+        )
+
+
+def transfer(
+    selection: Selection, curves: Sequence[Curve], device: torch.device, report: Report
+) -> Iterator[Transfer]:
+    """For the true digit and for correctness, at the layer where each validated best."""
+    prompts = selection.store.prompts()
+    names = dict.fromkeys(part.prompt for part in selection.store.collection.parts)
+    tests = {
+        name: index for name in names if len(index := selection.sample("test", prompts == name))
+    }
+    best = {
+        curve.target: curve.best_layer
+        for curve in curves
+        if (curve.kind, curve.stream) == ("mlp", "residual")
+        and curve.target in ("true_digit", "error")
+    }
+    if len(tests) < 2:
+        return
+    width = selection.store.manifest.model.width
+    stage = Stage(report, "Measuring transfer", len(best) * len(tests), "probes")
+    for target, layer in best.items():
+        for source in tests:
+            own = {s: selection.sample(s, prompts == source) for s in ("train", "validation")}
+            if len(own["train"]) < _FEWEST_LEARNT or not len(own["validation"]):
+                continue
+            bank = Bank(1, width, 256, [f"mlp/{target}"], ())
+            samples = fit_on(bank, selection, [layer], own | tests, device, stage)
+            for name in tests:
+                (curve,) = curves_of(bank, selection, (layer,), own | tests, samples, test=name)
+                yield Transfer(
+                    target=target,
+                    layer=layer,
+                    trained_on=source,
+                    tested_on=name,
+                    accuracy=curve.score(),
+                    majority=curve.majority,
+                )
