@@ -16,7 +16,7 @@ from arithtui.arithmetic.splits import SHARES, split_of, split_of_terms
 from arithtui.arithmetic.words import count_word_problems, word_problems
 from arithtui.errors import InputError
 
-__all__ = ["Problem", "Task", "available", "problems", "split_of"]
+__all__ = ["Problem", "Task", "available", "check_count", "held_out", "problems", "split_of"]
 
 MAX_OPERANDS = 5
 MAX_DIGITS = 12
@@ -90,8 +90,7 @@ def available(task: Task, split: str | None = None) -> int:
     return int(task.size * SHARES[split] * _ESTIMATE_MARGIN)
 
 
-def problems(task: Task, count: int, seed: int, split: str | None = None) -> list[Problem]:
-    """Distinct problems in an order fixed by the seed, so a larger count extends a smaller."""
+def check_count(task: Task, count: int, split: str | None = None) -> None:
     if not 0 <= count <= limits.PROBLEMS:
         raise InputError(f"Cannot make {count:,} problems. Ask for 1 to {limits.PROBLEMS:,}.")
     most = available(task, split)
@@ -101,9 +100,21 @@ def problems(task: Task, count: int, seed: int, split: str | None = None) -> lis
             f"Task {task} offers only {most:,} distinct {kind}, and {count:,} were asked for. "
             "Lower the count, or choose a task with more digits."
         )
+
+
+def problems(task: Task, count: int, seed: int, split: str | None = None) -> list[Problem]:
+    """Distinct problems in an order fixed by the seed, so a larger count extends a smaller."""
+    check_count(task, count, split)
     random = Random(f"{task}/{seed}")
     draw = word_problems(random, split) if task.operator == "words" else _sums(task, random, split)
     return list(islice(draw, count))
+
+
+def held_out(task: str, count: int, seed: int = 0) -> list[Problem]:
+    """Problems of the test split, which no probe set learns or is tuned on, whatever its seed."""
+    if count < 1:
+        raise InputError(f"The count must be at least 1, not {count}.")
+    return problems(Task.parse(task), count, seed, "test")
 
 
 def _sums(task: Task, random: Random, split: str | None) -> Iterator[Problem]:

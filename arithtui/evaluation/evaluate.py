@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from math import prod
 
 import numpy as np
@@ -10,7 +11,6 @@ from arithtui.answering.answer import Answer, Step
 from arithtui.answering.batches import answer_all
 from arithtui.arithmetic.expressions import as_sum, number_value
 from arithtui.arithmetic.problem import Problem
-from arithtui.arithmetic.tasks import Task, problems
 from arithtui.errors import InputError
 from arithtui.evaluation.controls import setup_for
 from arithtui.evaluation.report import MEASURES, Evaluation, Outcome, Row
@@ -23,11 +23,14 @@ from arithtui.progress import Report, silent
 from arithtui.scores import Score
 
 
-def held_out(task: str, count: int, seed: int = 0) -> list[Problem]:
-    """Problems of the test split, which no probe set learns or is tuned on, whatever its seed."""
-    if count < 1:
-        raise InputError(f"The count must be at least 1, not {count}.")
-    return problems(Task.parse(task), count, seed, "test")
+def usual_methods(model: LanguageModel, probes: ProbeSet | None) -> list[str]:
+    """Each paper's method and ours, as far as this model and these probes allow."""
+    methods = []
+    for method in ("reprompt", "dual-stream", "fused"):
+        with suppress(InputError):
+            setup_for(model, probes, Options(), method)
+            methods.append(method)
+    return methods
 
 
 def evaluate(

@@ -53,6 +53,36 @@ class Evaluation(Record):
             ),
         )
 
+    def corrections(self) -> Table:
+        """What each method changed, and the additions that a word problem's score hides."""
+        return Table(
+            title="Correction and preservation",
+            columns=("method", "measure", "rate", "n"),
+            rows=tuple(
+                (label(method), MEASURES[name], score.text(), score.n)
+                for method, scores in self.methods.items()
+                for name, score in list(scores.items())[3:]
+                if score.n and score != scores["steps"]
+            ),
+        )
+
+    def detection(self) -> Table:
+        measures = list(DetectorScores.model_fields) if self.detectors else []
+        return Table(
+            title="Telling the model's wrong steps from its right ones, where they are covered",
+            columns=("measure", *self.detectors),
+            rows=tuple(
+                (
+                    name.replace("_", " "),
+                    *(
+                        getattr(scores, name).text(name not in ("auroc", "calibration_error"))
+                        for scores in self.detectors.values()
+                    ),
+                )
+                for name in measures
+            ),
+        )
+
     def measures(self) -> Table:
         """Every score, one a row."""
         scores = [

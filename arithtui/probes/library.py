@@ -70,6 +70,11 @@ def folder_for(name: str) -> Path:
     return folders.probe_library() / name
 
 
+def check_free(out: Path, overwrite: bool) -> None:
+    if (out / MANIFEST).exists() and not overwrite:
+        raise InputError(f"{out} already holds a probe set. Choose another, or pass --overwrite.")
+
+
 def rename(name: str, new_name: str) -> Path:
     target = folder_for(new_name)
     if target.exists():

@@ -28,7 +28,7 @@ def collect(
     model: LanguageModel, collection: Collection, folder: Path, report: Report = silent
 ) -> Store:
     """Collect what `folder` still lacks of `collection`."""
-    collection.check(model.identity.layers)
+    collection.checked(model.identity.layers)
     report(Progress("Choosing problems"))
     planned = [plan_problems(collection, part) for part in collection.parts]
     shards = [

@@ -18,8 +18,6 @@ def _choose(collection: Collection, part: Part) -> list[Problem]:
     task = Task.parse(part.task)
     if part.words and collection.gsm8k:
         return resample(read_problems(collection.gsm8k), part.count, collection.seed)
-    if part.count > available(task):
-        return problems(task, part.count, collection.seed)  # which refuses, with advice
     if collection.sampling == "balanced":
         return _paper_a(task, part.count, collection.seed)
     held_out = part.count // 10

@@ -1,14 +1,16 @@
 """What to collect and what to fit. The faces import this before torch is loaded."""
 
-from typing import Literal
+import re
+from typing import Literal, Self
 
-from arithtui.arithmetic.tasks import Task
+from arithtui.arithmetic.tasks import Task, check_count
 from arithtui.errors import InputError
 from arithtui.files import Record
 from arithtui.model.identity import Identity
 from arithtui.options import DETECTORS, KINDS, STYLES, SUM_PROMPTS, check_choice
 from arithtui.probes.targets import TARGETS
 
+MOST_LAYERS = 1_000
 STREAMS = ("residual", "attention", "mlp")
 SAMPLINGS = ("live", "until-error", "balanced")
 # Paper A splits 70/30. The validation problems are extra, as it chooses layers on its test data.
@@ -40,19 +42,24 @@ class Collection(Record):
     sampling: Literal["live", "until-error", "balanced"] = "live"
     gsm8k: str | None = None  # a file whose addition-only problems replace the shipped templates
 
-    def check(self, model_layers: int) -> None:
+    def checked(self, model_layers: int = MOST_LAYERS) -> Self:
         if not self.parts:
             raise InputError("Give at least one task, such as add:2x3.")
         for part in self.parts:
             check_choice(f"prompt for {part.task}:", part.prompt, prompts_for(part.task))
             if part.count < 1:
                 raise InputError(f"The count must be at least 1, not {part.count}.")
+            if not part.words:
+                check_count(Task.parse(part.task), part.count)
+        if self.gsm8k and not any(part.words for part in self.parts):
+            raise InputError("A GSM8K file supplies the task `words`. Add that task.")
         for stream in self.streams:
             check_choice("stream", stream, STREAMS)
         if outside := set(self.layers or ()) - set(range(model_layers)):
             raise InputError(
                 f"The model has layers 0 to {model_layers - 1}; there is no layer {min(outside)}."
             )
+        return self
 
 
 class Fitting(Record):
@@ -68,7 +75,7 @@ class Fitting(Record):
     epochs: int = 12  # of the fused reader, over all the rows
     seed: int = 0
 
-    def check(self) -> None:
+    def checked(self) -> Self:
         for target in self.targets:
             check_choice("target", target, TARGETS)
         for kind in self.kinds:
@@ -77,11 +84,26 @@ class Fitting(Record):
             check_choice("detector", detector, DETECTORS)
         if not self.targets or not self.kinds:
             raise InputError("Choose at least one target and one probe kind.")
+        for name, most in (("hidden", 4_096), ("epochs", 1_000), ("balanced", 20_000)):
+            if (value := getattr(self, name)) is not None and not 1 <= value <= most:
+                raise InputError(f"`{name}` must be from 1 to {most:,}, not {value}.")
+        return self
 
 
 class Recipe(Record):
     collection: Collection
     fitting: Fitting = Fitting()
+
+
+def parse_layers(text: str) -> tuple[int, ...] | None:
+    """Layers as in "1-5, 22, 30". Nothing, or "all", gives None."""
+    layers: set[int] = set()
+    for piece in re.split(r"[,\s]+", text.strip()) if text.strip() not in ("", "all") else ():
+        match = re.fullmatch(r"([0-9]{1,3})(?:-([0-9]{1,3}))?", piece)
+        if not match or int(match[1]) > int(match[2] or match[1]):
+            raise InputError(f"{piece[:20]!r} is not a layer or a range. Write, say, 1-5,22,30.")
+        layers.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return tuple(sorted(layers)) or None
 
 
 def prompts_for(task: str) -> tuple[str, ...]:

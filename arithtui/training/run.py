@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from arithtui import folders
-from arithtui.errors import InputError
 from arithtui.model.identity import Identity
 from arithtui.model.language_model import LanguageModel
-from arithtui.probes.manifest import MANIFEST, Curve, Manifest
+from arithtui.probes.library import check_free
+from arithtui.probes.manifest import Curve, Manifest
 from arithtui.progress import Report, silent
 from arithtui.training.collecting import collect, locked
 from arithtui.training.fit import fit
@@ -22,11 +22,6 @@ def usual_store(model: Identity, collection: Collection) -> Path:
     return folders.stores() / f"{Path(model.name).name}-{key[:10]}"
 
 
-def check_free(out: Path, overwrite: bool) -> None:
-    if (out / MANIFEST).exists() and not overwrite:
-        raise InputError(f"{out} already holds a probe set. Choose another name, or overwrite it.")
-
-
 def train(
     model: LanguageModel,
     source: Collection | Store,
@@ -37,7 +32,7 @@ def train(
     on_curves: Callable[[list[Curve]], None] = silent,
 ) -> Manifest:
     """Fit on a store, or on a collection that goes into its usual store first."""
-    fitting.check()
+    fitting.checked()
     with locked(out):
         check_free(out, overwrite)
         if isinstance(source, Collection):

@@ -1,0 +1,55 @@
+"""The options that several commands share."""
+
+import argparse
+from typing import Any
+
+from arithtui.options import (
+    DEFAULT_MODEL,
+    DETECTORS,
+    DTYPES,
+    KINDS,
+    MESSAGES,
+    STYLES,
+    SUM_PROMPTS,
+    Options,
+)
+
+TASK_HELP = "add:OPERANDSxDIGITS, sub:OPERANDSxDIGITS or words, as in add:2x3; may be repeated"
+_ANSWER_OPTIONS = ("style", "prompt", "delta", "message", "kind", "detector", "max_tokens")
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, probes: bool = False) -> None:
+    # With no defaults of their own, they may stand before the command as well as after it.
+    group = parser.add_argument_group("model", argument_default=argparse.SUPPRESS)
+    group.add_argument("--model", help=f"a hub name or a folder (default: {DEFAULT_MODEL})")
+    if probes:
+        group.add_argument("--probes", metavar="DIR", help="a probe set's folder or name")
+    group.add_argument("--device", help="cuda, cuda:N, mps or cpu (default: the best there is)")
+    group.add_argument("--dtype", choices=DTYPES)
+    group.add_argument(
+        "--trust-remote-code", action="store_true", help="run code from the model's repository"
+    )
+
+
+def add_answer_arguments(parser: argparse.ArgumentParser) -> None:
+    usual, group = Options(), parser.add_argument_group("answering")
+    group.add_argument("--style", choices=STYLES, default=usual.style, help="of word problems")
+    group.add_argument("--prompt", choices=SUM_PROMPTS, help="for sums (default: the probes' own)")
+    group.add_argument(
+        "--delta", type=float, default=usual.delta, help="dual-stream's δ (default: %(default)s)"
+    )
+    group.add_argument("--message", choices=MESSAGES, default=usual.message, help="of re-prompt")
+    group.add_argument("--kind", choices=KINDS, help="of the probes that read each layer")
+    group.add_argument("--detector", choices=DETECTORS)
+    group.add_argument("--max-tokens", type=int, metavar="N", help="the most to generate")
+
+
+def answer_options(args: argparse.Namespace) -> dict[str, Any]:
+    options = {name: getattr(args, name) for name in _ANSWER_OPTIONS}
+    Options(**options)  # refuse a bad value before the wait for the model
+    return options
+
+
+def names(text: str) -> tuple[str, ...]:
+    """A comma-separated list."""
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

@@ -1,0 +1,61 @@
+"""`arithtui ask`."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from arithtui.arithmetic.problem_files import read_problems
+from arithtui.arithmetic.questions import parse_question
+from arithtui.cli.arguments import add_answer_arguments, add_model_arguments, answer_options
+from arithtui.cli.loading import open_explorer
+from arithtui.cli.output import console, print_json, say, showing_progress
+from arithtui.errors import InputError
+from arithtui.options import METHODS
+
+if TYPE_CHECKING:
+    from arithtui.answering.answer import Answer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("question", nargs="*", metavar="QUESTION", help="a sum or a word problem")
+    parser.add_argument("--file", help="text, JSON Lines or CSV problems; - is standard input")
+    parser.add_argument("--correct", choices=METHODS, default="none", help="how to repair errors")
+    parser.add_argument("--seed", type=int, help="accepted; greedy answers do not depend on it")
+    add_answer_arguments(parser)
+    add_model_arguments(parser, probes=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    if bool(args.question) == bool(args.file):
+        raise InputError('Give either a question, as in `arithtui ask "348 + 275"`, or --file.')
+    options = answer_options(args)
+    if args.file:
+        questions = [problem.question for problem in read_problems(args.file)]
+        with showing_progress() as report:
+            explorer = open_explorer(args, report)
+            for answer in explorer.ask_many(questions, args.correct, report, **options):
+                _show(answer, args.json)
+        return
+    question = " ".join(args.question)
+    parse_question(question)  # refuse bad input before the wait for the model
+    with showing_progress() as report:
+        answer = open_explorer(args, report).ask(question, args.correct, **options)
+    _show(answer, args.json)
+
+
+def _show(answer: "Answer", as_json: bool) -> None:
+    if as_json:
+        print_json(answer.to_dict())
+        return
+    from arithtui.worksheet import layer_strip, worksheet
+
+    say(f"> {answer.question}", "bold")
+    say(answer.opening + answer.text + " …" * answer.cut_off + "\n")
+    for step in answer.steps:
+        console().print(worksheet(step), "")
+        if digits := (step.original or step).digits:
+            doubtful = max(digits, key=lambda digit: digit.error_probability or 0)
+            say(f"Layers at digit {digits.index(doubtful) + 1} of {len(digits)}", "bold")
+            console().print(layer_strip(doubtful), "")
+    say(f"Answer: {answer.answer or 'none'}", "bold")
+    if answer.correction == "none" and any(step.flagged for step in answer.steps):
+        say("The detector calls a step wrong. Add --correct fused to repair it.", stderr=True)
