@@ -83,7 +83,8 @@ class LanguageModel:
 
     def encode_more(self, text: str) -> list[int]:
         """Tokens for `text` in the middle of a line, without the space that some put in front."""
-        before, whole = self.tokenizer(["0", "0" + text], add_special_tokens=False)["input_ids"]
+        lead = "\n" if text[:1].isdigit() else "0"  # which must not merge with the text
+        before, whole = self.tokenizer([lead, lead + text], add_special_tokens=False)["input_ids"]
         return whole[len(before) :]
 
     def before_number(self, text: str) -> str:
