@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from transformers.cache_utils import Cache, DynamicLayer
 
 from arithtui.errors import ArithtuiError
+from arithtui.model.cache import SlotCache
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.replay import Replay
 from arithtui.model.token_tree import TokenTree
 
 
@@ -48,7 +49,8 @@ class Decoder:
 
     def _forget(self) -> None:
         self._tree = TokenTree()
-        self._cache = Cache(layer_class_to_replicate=_CacheLayer)
+        self._cache = SlotCache()
+        self._replay = Replay.where_possible(self.model, self._cache, self._streams)
 
     def read(self, requests: Sequence[Request]) -> list[list[Prediction]]:
         """One pass for all the requests, or several smaller ones if memory runs out."""
@@ -80,13 +82,9 @@ class Decoder:
             for path, request in zip(paths, requests, strict=True)
         ]
         wanted = sorted({row for some in rows for row in some})
-        with model.recording(self._streams) as kept:
-            model.body(**self._inputs(paths, first), cache=self._cache, use_cache=True)
-        index = torch.tensor(wanted, device=model.device)
-        states = {
-            stream: torch.stack([layer[0, index] for layer in layers], 1).float()
-            for stream, layers in kept.items()
-        }  # [wanted, layers, width]
+        inputs, index = self._inputs(paths, first), torch.tensor(wanted, device=model.device)
+        states = self._replay and len(requests) == 1 and self._replay.run(inputs, index)
+        states = states or model.run(inputs, self._cache, self._streams, index)
         predictions = dict(zip(wanted, self._predict(states), strict=True))
         return [[predictions[row] for row in some] for some in rows]
 
@@ -97,10 +95,7 @@ class Decoder:
         if len(slots) == len(self._tree):
             return paths
         unmoved = next((new for new, old in enumerate(slots) if new != old), len(slots))
-        sources = torch.tensor(slots[unmoved:], dtype=torch.long)
-        for layer in self._cache.layers:
-            assert isinstance(layer, _CacheLayer)
-            layer.keep(unmoved, sources)
+        self._cache.keep(unmoved, slots[unmoved:])
         moved = self._tree.keep(slots)
         return [[moved[slot] for slot in path] for path in paths]
 
@@ -147,34 +142,3 @@ class Decoder:
             Prediction(token, symbol, symbols[row], {name: s[row] for name, s in states.items()})
             for row, (token, symbol, _) in enumerate(chosen)
         ]
-
-
-class _CacheLayer(DynamicLayer):
-    """Keys and values with room to grow, so that a step does not copy those before it."""
-
-    length = 0
-
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
-        end = self.length + keys.shape[2]
-        self.keys = self._append(self.keys, keys, end)
-        self.values = self._append(self.values, values, end)
-        self.length, self.is_initialized = end, True
-        return self.keys[:, :, :end], self.values[:, :, :end]
-
-    def _append(self, room: Tensor | None, new: Tensor, end: int) -> Tensor:
-        if room is None or room.shape[2] < end:
-            old, room = room, new.new_empty(1, new.shape[1], end + end // 4 + 64, new.shape[3])
-            if old is not None:
-                room[:, :, : self.length] = old[:, :, : self.length]
-        room[:, :, self.length : end] = new
-        return room
-
-    def keep(self, unmoved: int, sources: Tensor) -> None:
-        """Keep the first `unmoved` slots, followed by those at `sources`."""
-        self.length = unmoved + len(sources)
-        for room in (self.keys, self.values) if len(sources) else ():
-            assert room is not None
-            room[:, :, unmoved : self.length] = room.index_select(2, sources.to(room.device))
-
-    def get_seq_length(self) -> int:
-        return self.length

@@ -1,8 +1,8 @@
 """A transformers model, with the parts that we read found once."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -91,9 +91,10 @@ class LanguageModel:
         """`text`, less its last space where that would belong to the token of the next number."""
         return text.rstrip(" ") if self._joins_spaces else text
 
-    @contextmanager
-    def recording(self, streams: Sequence[str]) -> Iterator[dict[str, list[Tensor]]]:
-        """Keeps each stream's [1, tokens, width] at every layer, for one pass.
+    def run(
+        self, inputs: dict[str, Any], cache: Any, streams: Sequence[str], rows: Tensor
+    ) -> dict[str, Tensor]:
+        """One pass. For each stream, the [rows, layers, width] states at `rows` of the input.
 
         `residual` is the embedding and then each block's output, the last *before* the final norm.
         `attention` and `mlp` are what a block's halves add to it; at layer 0 they are zero.
@@ -113,7 +114,11 @@ class LanguageModel:
                 for block in self._blocks:
                     source = self._source(block, stream)
                     hooks.enter_context(source.register_forward_hook(partial(keep, states)))
-            yield kept
+            self.body(**inputs, cache=cache, use_cache=True)
+        return {
+            stream: torch.stack([layer[0].index_select(0, rows) for layer in layers], 1).float()
+            for stream, layers in kept.items()
+        }
 
     def _source(self, block: nn.Module, stream: str) -> nn.Module:
         if stream == "residual":
