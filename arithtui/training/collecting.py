@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import torch
@@ -120,7 +120,12 @@ def locked(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
     with lock:
-        yield
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # leave no trace of a run that wrote nothing
+                (folder / ".lock").unlink()
+                folder.rmdir()
 
 
 def _claim(folder: Path, manifest: StoreManifest) -> None:

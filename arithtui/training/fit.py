@@ -41,7 +41,7 @@ def fit(
     report: Report = silent,
     on_curves: Callable[[list[Curve]], None] = silent,
 ) -> ProbeSet:
-    fitting.checked()
+    Recipe(collection=store.collection, fitting=fitting).checked(store.manifest.model.layers)
     store.manifest.model.require(model.identity, store.folder)
     report(Progress("Reading the store"))
     selection = Selection(store, fitting)

@@ -40,9 +40,7 @@ def preset_for(model: LanguageModel, name: str, seed: int = 0, report: Report = 
 
 
 def forecast(model: LanguageModel, recipe: Recipe) -> Forecast:
-    collection, fitting = recipe.collection, recipe.fitting
-    collection.checked(model.identity.layers)
-    fitting.checked()
+    collection, fitting = recipe.checked(model.identity.layers).collection, recipe.fitting
     needed = bytes_needed(collection, model.identity)
     shards = usual_store(model.identity, collection).glob("shard-*")
     collected = min(sum(path.stat().st_size for path in shards) / needed, 1)

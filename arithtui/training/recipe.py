@@ -55,6 +55,8 @@ class Collection(Record):
             raise InputError("A GSM8K file supplies the task `words`. Add that task.")
         for stream in self.streams:
             check_choice("stream", stream, STREAMS)
+        if "residual" not in self.streams:
+            raise InputError("The streams must include `residual`, which the probes read.")
         if outside := set(self.layers or ()) - set(range(model_layers)):
             raise InputError(
                 f"The model has layers 0 to {model_layers - 1}; there is no layer {min(outside)}."
@@ -84,7 +86,7 @@ class Fitting(Record):
             check_choice("detector", detector, DETECTORS)
         if not self.targets or not self.kinds:
             raise InputError("Choose at least one target and one probe kind.")
-        for name, most in (("hidden", 4_096), ("epochs", 1_000), ("balanced", 20_000)):
+        for name, most in (("hidden", 4_096), ("rows", 10**7), ("epochs", 1_000), ("balanced", 20_000)):
             if (value := getattr(self, name)) is not None and not 1 <= value <= most:
                 raise InputError(f"`{name}` must be from 1 to {most:,}, not {value}.")
         return self
@@ -93,6 +95,12 @@ class Fitting(Record):
 class Recipe(Record):
     collection: Collection
     fitting: Fitting = Fitting()
+
+    def checked(self, model_layers: int = MOST_LAYERS) -> Self:
+        collected = self.collection.checked(model_layers).layers or range(model_layers)
+        if outside := set(self.fitting.checked().layers or ()) - set(collected):
+            raise InputError(f"Layer {min(outside)} cannot be fitted, as it is not collected.")
+        return self
 
 
 def parse_layers(text: str) -> tuple[int, ...] | None:

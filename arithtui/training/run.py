@@ -12,7 +12,7 @@ from arithtui.probes.manifest import Curve, Manifest
 from arithtui.progress import Report, silent
 from arithtui.training.collecting import collect, locked
 from arithtui.training.fit import fit
-from arithtui.training.recipe import Collection, Fitting
+from arithtui.training.recipe import Collection, Fitting, Recipe
 from arithtui.training.store import Store
 
 
@@ -32,10 +32,10 @@ def train(
     on_curves: Callable[[list[Curve]], None] = silent,
 ) -> Manifest:
     """Fit on a store, or on a collection that goes into its usual store first."""
-    fitting.checked()
     with locked(out):
         check_free(out, overwrite)
         if isinstance(source, Collection):
+            Recipe(collection=source, fitting=fitting).checked(model.identity.layers)
             source = collect(model, source, usual_store(model.identity, source), report)
         probes = fit(model, source, fitting, report, on_curves)
         probes.save(out)

@@ -58,8 +58,9 @@ class Selection:
             columns.append(np.where(columns[-1] >= 0, previous[columns[-1]], -1))
         backwards = np.stack(columns[:-1], 1)
         lengths = (backwards >= 0).sum(1, keepdims=True)
-        source = lengths - 1 - np.arange(backwards.shape[1])
-        return torch.from_numpy(np.where(source >= 0, np.take_along_axis(backwards, source, 1), -1))
+        source = lengths - 1 - np.arange(rows.position.max() + 1)
+        runs = np.take_along_axis(backwards, source.clip(0), 1)
+        return torch.from_numpy(np.where(source >= 0, runs, -1))
 
     def results_right(self, right: np.ndarray, among: np.ndarray) -> np.ndarray:
         """For each plain result that `among` has rows of, whether all of them are `right`."""
