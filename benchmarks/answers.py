@@ -1,0 +1,121 @@
+"""The time to a finished answer with every readout, against peers that only keep hidden states.
+
+Each peer gets our prompt and generates as many tokens as we did. Every question is asked once, so
+only the fixed beginning of a prompt is ever found in our cache.
+"""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import torch
+from random_weights import qwen3_4b_shaped
+from timing import QUESTIONS, arguments, describe_machine, seconds
+from transformers import AutoModelForCausalLM
+
+from arithtui import Explorer
+from arithtui.model.download import model_folder
+from arithtui.progress import silent
+
+Peer = Callable[[torch.Tensor, int], object]
+
+
+def peers(folder: Path, explorer: Explorer) -> dict[str, Peer]:
+    device = explorer.model.device
+
+    def load(dtype: torch.dtype) -> torch.nn.Module:
+        return AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(device)
+
+    def plain(network: torch.nn.Module) -> Peer:
+        return lambda ids, count: network.generate(
+            ids,
+            attention_mask=torch.ones_like(ids),
+            min_new_tokens=count,
+            max_new_tokens=count,
+            do_sample=False,
+            output_hidden_states=True,
+            return_dict_in_generate=True,
+        )
+
+    found = {f"transformers {n}": plain(load(getattr(torch, n))) for n in ("float32", "bfloat16")}
+    if find_spec("nnsight"):
+        found["nnsight"] = with_nnsight(load(explorer.model.dtype), explorer)
+    if find_spec("transformer_lens"):
+        found["TransformerLens"] = with_transformer_lens(folder, explorer)
+    return found
+
+
+def with_nnsight(network: torch.nn.Module, explorer: Explorer) -> Peer:
+    from nnsight import LanguageModel
+
+    model = LanguageModel(network, tokenizer=explorer.model.tokenizer)
+
+    def generate(ids: torch.Tensor, count: int) -> None:
+        with model.generate(
+            ids, min_new_tokens=count, max_new_tokens=count, do_sample=False
+        ) as run:
+            states = [].save()
+            for _ in run.iter[:count]:
+                states.append([layer.output for layer in model.model.layers])
+
+    return generate
+
+
+def with_transformer_lens(folder: Path, explorer: Explorer) -> Peer:
+    from transformer_lens.model_bridge import TransformerBridge
+
+    device, dtype = explorer.model.device, explorer.model.dtype
+    model = TransformerBridge.boot_transformers(str(folder), device=device, dtype=dtype)
+
+    def generate(ids: torch.Tensor, count: int) -> None:
+        states = []
+        hooks = [
+            (f"blocks.{block}.hook_out", lambda state, hook: states.append(state))
+            for block in range(model.cfg.n_layers)
+        ]
+        with model.hooks(fwd_hooks=hooks):
+            model.generate(ids, count, stop_at_eos=False, do_sample=False, verbose=False)
+
+    return generate
+
+
+def compare(explorer: Explorer, others: dict[str, Peer]) -> None:
+    for kind, (style, questions) in QUESTIONS.items():
+        totals, tokens = Counter(), 0
+        for number, question in enumerate(questions):
+            answers = []
+            times = {"ours": seconds(lambda: answers.append(explorer.ask(question, style=style)))}
+            ids = torch.tensor([answers[0].prompt_tokens], device=explorer.model.device)
+            for name, peer in others.items():
+                times[name] = seconds(lambda: peer(ids, len(answers[0].tokens)))
+            if number:  # the first warms everyone up
+                totals.update(times)
+                tokens += len(answers[0].tokens)
+        ours, n = totals.pop("ours"), len(questions) - 1
+        print(f"{kind}: {1000 * ours / n:.0f} ms for {tokens / n:.0f} tokens, the mean of {n}")
+        for name, total in totals.items():
+            print(f"  {name:22} {1000 * total / n:6.0f} ms  {total / ours:.2f}×", flush=True)
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--probes")
+    parser.add_argument("--random", type=int, metavar="BLOCKS", help="Qwen3-4B's shape has 36")
+    args = parser.parse_args()
+    describe_machine()
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.random:
+            explorer, folder = (
+                qwen3_4b_shaped(Path(scratch), args.random, args.device),
+                Path(scratch),
+            )
+        else:
+            explorer = Explorer(args.model, args.probes, args.device)
+            folder = model_folder(args.model, silent)
+        compare(explorer, peers(folder, explorer))
+
+
+if __name__ == "__main__":
+    main()
