@@ -1,0 +1,19 @@
+"""What the model's process holds, as the app knows it."""
+
+from dataclasses import dataclass
+
+from arithtui.model.identity import Identity
+from arithtui.probes.library import Entry
+from arithtui.probes.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: Identity
+    device: str
+    probes: Entry | None
+    refusal: str | None = None  # why the probe set that was asked for is not in use
+
+    @property
+    def manifest(self) -> Manifest | None:
+        return self.probes.manifest if self.probes else None

@@ -1,0 +1,43 @@
+"""The line on which questions are typed."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.binding import Binding
+
+from arithtui.tui.text_input import LINE_BREAK, TextInput, one_line
+
+
+class QuestionInput(TextInput):
+    BINDINGS: ClassVar = [
+        Binding("up", "recall(1)", "Recall", False, tooltip="Bring back an earlier question"),
+        Binding("down", "recall(-1)", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(
+            placeholder="Type a sum or a word problem, or just press Enter for an example",
+            select_on_focus=False,
+        )
+        self.earlier: Callable[[], list[str]] = list  # the questions to recall, from the oldest
+        self._back = 0  # how far the recall has gone
+        self._draft = ""
+
+    @staticmethod
+    def question(value: str) -> str:
+        return value.replace(LINE_BREAK, "\n").strip()
+
+    def reset(self) -> None:
+        self.value, self._back = "", 0
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """On an empty line, the arrows are left to the page."""
+        return bool(self.value) or action not in ("cursor_left", "cursor_right")
+
+    def action_recall(self, by: int) -> None:
+        if self._back == 0:
+            self._draft = self.value
+        questions = self.earlier()
+        self._back = min(max(self._back + by, 0), len(questions))
+        self.value = one_line(questions[-self._back]) if self._back else self._draft
+        self.cursor_position = len(self.value)

@@ -1,0 +1,36 @@
+"""A one-line text field that takes any paste, and is still while the user is."""
+
+from typing import Any
+
+from textual.events import Paste
+from textual.widgets import Input
+
+from arithtui import limits
+from arithtui.display import printable
+from arithtui.tui.page import shell_of
+
+LINE_BREAK = "␤"  # stands for a pasted one
+
+
+class TextInput(Input):
+    def __init__(self, value: str = "", **options: Any) -> None:
+        super().__init__(printable(value), compact=True, **options)
+        self.cursor_blink = False
+
+    def on_paste(self, event: Paste) -> None:
+        event.prevent_default()
+        event.stop()
+        start, end = sorted(self.selection)
+        length = len(self.value) - (end - start) + len(event.text)
+        if length > limits.QUESTION_CHARACTERS:
+            shell_of(self).tell(
+                f"That would make {length:,} characters, and the limit is "
+                f"{limits.QUESTION_CHARACTERS:,}. Nothing was pasted.",
+                failure=True,
+            )
+        else:
+            self.replace(one_line(event.text.strip("\r\n")), start, end)
+
+
+def one_line(text: str) -> str:
+    return printable(LINE_BREAK.join(text.splitlines()))
