@@ -6,6 +6,7 @@ from arithtui.answering.answer import Answer
 from arithtui.answering.events import Finished
 from arithtui.answering.loop import Answering
 from arithtui.answering.setup import Setup
+from arithtui.errors import InputError
 from arithtui.model.decoder import Decoder
 from arithtui.model.tape import drive
 from arithtui.progress import Report, Stage
@@ -24,7 +25,7 @@ def answer_all(
     stage = Stage(report, "Answering", len(questions), "problems")
     for first in range(0, len(questions), _CHUNK):
         chunk = questions[first : first + _CHUNK]
-        groups = [[Answering(setup, q, drafts=False) for setup in setups] for q in chunk]
+        groups = [_group(setups, q, number) for number, q in enumerate(chunk, first + 1)]
         together = decoder.batch // 2 if groups[0][0].bare else decoder.batch
         answers = {}
         # Popping lets go of each finished answering, and of the states that it holds.
@@ -35,3 +36,10 @@ def answer_all(
             stage.advance(isinstance(event, Finished) / len(setups))
         for index in range(len(chunk)):
             yield [answers[index * len(setups) + offset] for offset in range(len(setups))]
+
+
+def _group(setups: Sequence[Setup], question: str, number: int) -> list[Answering]:
+    try:
+        return [Answering(setup, question, drafts=False) for setup in setups]
+    except InputError as error:
+        raise InputError(f"Problem {number:,} ({question[:40]!r}): {error}") from error

@@ -14,7 +14,7 @@ from arithtui.answering.reading import ResultReader, Tokens
 from arithtui.answering.setup import Setup
 from arithtui.arithmetic import steps as equations
 from arithtui.arithmetic.questions import parse_question
-from arithtui.correction.rules import Evidence
+from arithtui.correction.rules import Evidence, where_read
 from arithtui.correction.search import Digits, best_number
 from arithtui.model.reply import Reply
 from arithtui.model.tape import Decoding
@@ -49,6 +49,7 @@ class Answering:
         self._scanned = 0  # characters of the reply that hold them
         self._reader: ResultReader | None = None
         self._redoing: tuple[Step, int] | None = None  # and where its new result is due
+        self._closed_early = False  # whether a correction ended a word problem at the token limit
 
     def run(self) -> Decoding[None]:
         """Yields events, and requests for the model."""
@@ -63,7 +64,8 @@ class Answering:
             final = steps[0].written if steps else equations.final_answer(reply.text)
         else:
             final = equations.final_answer(reply.whole)
-        ending = {"answer": final, "tokens": tuple(reply.tokens), "cut_off": not reply.stopped}
+        cut_off = self._closed_early or not reply.stopped
+        ending = {"answer": final, "tokens": tuple(reply.tokens), "cut_off": cut_off}
         yield Finished(self._answer.model_copy(update=ending))
 
     def _emit(self, event: Event) -> Iterator[Event]:
@@ -191,13 +193,14 @@ class Answering:
                 reader.read(tokens, (yield from reply.predict()))
             return reader.evidence(tokens)
 
-        digits = yield from best_number(read, rule)
+        digits = yield from best_number(read, where_read(rule))
         written = "".join(map(str, digits))
         if written == found.written:
             write(own)
             return step
         yield from read(digits)
         write([*spell(digits), *closing])
+        self._closed_early = not self.bare and len(own) == len(span)
         self._scanned = found.result_start + len(written)
         yield from self._show_text()
         changes = dict(self._result(written, spell(digits), with_end=True)) | {

@@ -9,6 +9,7 @@ from arithtui.answering.answer import Digit, Layer
 from arithtui.correction.rules import Evidence, likeliest
 from arithtui.model.decoder import Prediction
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.memory import advice_if_out_of_memory
 from arithtui.probes.readout import Estimate, Readout, to_lists
 from arithtui.symbols import NAMES
 
@@ -67,6 +68,7 @@ class ResultReader:
         return self._digits[before].model_copy(update={"emitted": emitted})
 
     @torch.inference_mode()
+    @advice_if_out_of_memory("Free some, or use a smaller model.")
     def _every_layer(self, prediction: Prediction, estimate: Estimate) -> tuple[Layer, ...]:
         model = self._model
         logits = model.unembed(prediction.residual)  # the logit lens: [layers, vocabulary]

@@ -38,6 +38,11 @@ def likeliest(chances: list[float] | None) -> int:
     return chances.index(max(chances))
 
 
+def where_read(rule: Rule) -> Rule:
+    """`rule`, except that the model's choice stands at a position that the probes do not read."""
+    return lambda seen: {seen.proposed: 1} if seen.estimate == Estimate() else rule(seen)
+
+
 def ends(evidence: Evidence) -> bool:
     """Whether the number ends here: by the true-digit probe, or failing that by the model."""
     chances = evidence.estimate.true_digit

@@ -39,7 +39,7 @@ def _oracle(method: str, total: Sum, delta: float, evidence: rules.Evidence) -> 
     if evidence.position < len(worked):
         column = worked[evidence.position]
         if method == "oracle-carry":
-            estimate = replace(estimate, carry_potential=column.carry + 0.5)
+            estimate, delta = replace(estimate, carry_potential=column.carry), 0
         else:
             estimate = replace(estimate, raw_sum=[d == column.raw_sum % 10 for d in range(10)])
     return rules.dual_stream(replace(evidence, estimate=estimate), delta, total.shape.carries)

@@ -17,6 +17,7 @@ from torch import Tensor
 from arithtui.errors import ArithtuiError
 from arithtui.model.cache import SlotCache
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.memory import is_out_of_memory
 from arithtui.model.replay import Replay
 from arithtui.model.token_tree import TokenTree
 
@@ -44,7 +45,7 @@ class Decoder:
     def __init__(self, model: LanguageModel, streams: Sequence[str] = ("residual",)) -> None:
         self.model = model
         self.batch = 24 if model.device.type == "cpu" else 64  # sequences that suit one pass
-        self._streams = streams
+        self._streams = ("residual", *streams)  # the head reads the first
         self._forget()
 
     def _forget(self) -> None:
@@ -58,11 +59,11 @@ class Decoder:
             return self._read(requests)
         except BaseException as error:
             self._forget()  # a pass that stops half-way leaves the layers at different lengths
-            if not isinstance(error, torch.OutOfMemoryError):
+            if not is_out_of_memory(error):
                 raise
         if len(requests) == 1:
             raise ArithtuiError(
-                f"Out of memory on {self.model.device}. Free the GPU, or use a shorter question "
+                f"Out of memory on {self.model.device}. Free some, or use a shorter question "
                 "or a smaller model."
             )
         self.batch = half = len(requests) // 2

@@ -1,10 +1,13 @@
 """From a model's name to a folder that holds it."""
 
 import io
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import errors, snapshot_download
+from huggingface_hub.utils import httpx
 from tqdm import tqdm
 
 from arithtui.errors import ArithtuiError, InputError
@@ -26,10 +29,10 @@ def model_folder(name: str, report: Report, with_code: bool = False) -> Path:
         "ignore_patterns": _NOT_FILES,
     }
     try:
-        try:
-            return Path(snapshot_download(name, local_files_only=True, **files))
-        except errors.LocalEntryNotFoundError:
-            return _download(name, files, report)
+        with suppress(errors.LocalEntryNotFoundError):
+            if _is_whole(cached := Path(snapshot_download(name, local_files_only=True, **files))):
+                return cached
+        return _download(name, files, report)
     except errors.GatedRepoError as error:
         raise ArithtuiError(
             f"{name} is gated. Accept its licence at https://huggingface.co/{name}, "
@@ -40,11 +43,19 @@ def model_folder(name: str, report: Report, with_code: bool = False) -> Path:
             f"There is no model or folder named {name!r}. Check the spelling (owner/name); "
             "for a private model, log in with `hf auth login`."
         ) from error
-    except (OSError, errors.DryRunError, errors.HfHubHTTPError) as error:
+    except (OSError, errors.DryRunError, httpx.HTTPError) as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ArithtuiError(
-            f"Cannot download {name} ({str(error).strip().splitlines()[0]}). "
+            f"Cannot download {name} ({cause}). "
             "Check its name and the network, or give a folder that holds the model."
         ) from error
+
+
+def _is_whole(folder: Path) -> bool:
+    """Another program may have cached only a model's tokenizer, or only some of its weights."""
+    weights = [path.name for path in folder.glob("*.safetensors")]
+    expected = max(map(int, re.findall(r"-of-([0-9]+)\.", " ".join(weights))), default=1)
+    return len(weights) >= expected and any(folder.glob("tokenizer*"))
 
 
 def _download(name: str, files: dict[str, Any], report: Report) -> Path:

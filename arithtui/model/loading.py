@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from arithtui.errors import ArithtuiError, InputError
 from arithtui.model.download import model_folder
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.memory import is_out_of_memory
 from arithtui.model.packing import pack_weights
 from arithtui.options import DTYPES, check_choice
 from arithtui.progress import Progress, Report, silent
@@ -42,16 +43,17 @@ def load_model(
             trust_remote_code=trust_remote_code,
             output_loading_info=True,
         )
-    except torch.OutOfMemoryError as error:
-        raise ArithtuiError(
-            f"{name} does not fit on {place}. Free the GPU, or use --device cpu or a smaller model."
-        ) from error
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except (OSError, ValueError, RuntimeError, MemoryError, SafetensorError) as error:
+        if is_out_of_memory(error):
+            raise ArithtuiError(
+                f"{name} does not fit on {place}. Free some memory, or use --dtype bfloat16, "
+                "another device or a smaller model."
+            ) from error
         if "trust_remote_code" in str(error):
             raise InputError(
                 f"{name} needs to run its own code. If you trust it, pass --trust-remote-code."
             ) from error
-        cause = str(error).strip().splitlines()[0]
+        cause = str(error).strip().partition("\n")[0]
         raise InputError(f"Cannot load {name} as a causal language model: {cause}") from error
     if missing := sorted(found["missing_keys"]):
         raise InputError(f"{name} lacks weights, such as {missing[0]}. Fetch the model again.")
@@ -66,8 +68,8 @@ def _device(name: str | None) -> torch.device:
     present = {"cuda": torch.cuda.device_count(), "mps": torch.mps.device_count(), "cpu": 1}
     if name is None:
         return torch.device(next(kind for kind, count in present.items() if count))
-    kind, _, index = name.partition(":")
-    if not (index or "0").isdecimal() or int(index or 0) >= present.get(kind, 0):
+    named = {f"{kind}:{index}" for kind, count in present.items() for index in range(count)}
+    if name not in named and f"{name}:0" not in named:
         kinds = ", ".join(kind for kind, count in present.items() if count)
         raise InputError(f"There is no device {name!r} here. Choose from: {kinds}.")
     return torch.device(name)

@@ -21,6 +21,8 @@ class PackedLinear(nn.Module):
         self.product = torch.ops.quantized.linear_dynamic_fp16.default
 
     def forward(self, inputs: Tensor) -> Tensor:
+        if inputs.dim() == 1:  # the kernel takes only batches
+            return self.product(inputs[None], self.packed)[0]
         return self.product(inputs, self.packed)
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from jinja2 import TemplateError
+
 from arithtui.arithmetic.columns import Sum
 from arithtui.errors import InputError
 from arithtui.model.language_model import LanguageModel
@@ -77,13 +79,19 @@ def _build(model: LanguageModel, name: str, turns: list[str], opening: str, limi
     if tokenizer.chat_template:
         roles = ("user", "assistant")
         messages = [{"role": roles[i % 2], "content": turn} for i, turn in enumerate(turns)]
-        tokens = tokenizer.apply_chat_template(
-            messages,
-            add_generation_prompt=True,
-            enable_thinking=False,
-            sanitize_control_tokens=True,
-            return_dict=False,
-        ) + model.encode_more(opening)
+        try:
+            tokens = tokenizer.apply_chat_template(
+                messages,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                sanitize_control_tokens=True,
+                return_dict=False,
+            ) + model.encode_more(opening)
+        except TemplateError as error:
+            raise InputError(
+                f"The chat template of {model.identity.name} refuses the prompt ({error}). "
+                "Choose a model that takes plain user and assistant turns."
+            ) from error
     else:
         lines = [f"{'QA'[i % 2]}: {turn}\n" for i, turn in enumerate(turns)]
         text = "".join(lines) + f"A: {opening}" if opening else "".join(lines) + "A:"

@@ -76,13 +76,14 @@ class Tape:
                     self._known.pop(index, None)
                 self._guessed[here:] = [token]
             self.tokens.append(token)
-            self._decode()
+            # Under byte fallback, half a character also hides the whole ones just before it.
+            self.text = max(self._decoded(), self.text, key=len)
             self.ends.append(len(self.text))
 
     def rewind(self, length: int) -> None:
         """Keep the first `length` tokens."""
         del self.tokens[length:], self.ends[length:]
-        self._decode()
+        self.text = self._decoded()
 
     def allow(self, more: int) -> None:
         """Raise the limit, for tokens that the model did not choose."""
@@ -92,9 +93,9 @@ class Tape:
         """Free the states before token `length`, to which the tape will not be rewound."""
         self._known = {index: known for index, known in self._known.items() if index >= length}
 
-    def _decode(self) -> None:
+    def _decoded(self) -> str:
         text = self._model.decode(self._prompt[-_CONTEXT:] + self.tokens)[self._before :]
-        self.text = text if self.finished else text.rstrip("\ufffd")  # half a character waits
+        return text if self.finished else text.rstrip("\ufffd")  # half a character waits
 
 
 def copy_draft(sequence: list[int], most: int) -> list[int]:
