@@ -58,6 +58,8 @@ def _next_step(answer: Answer) -> Text:
             return Text.assemble((f"✗ {done}. ", WRONG), "Try another method, or Enter for more.")
         return Text.assemble(("✓ Right, and left as it was. ", RIGHT), _BROWSE)
     if any(step.flagged for step in steps):
+        if not wrong:
+            return Text("! The probes doubt it, but by arithmetic it is right: a false alarm.")
         return Text("! The probes have caught an error. Press Ctrl+F to fix it.", FLAGGED)
     if wrong:
         return Text.assemble(("✗ Wrong, and the probes missed it. ", WRONG), _BROWSE)

@@ -73,9 +73,14 @@ class Conversation:
         finally:
             self.stopped, self.streaming = self.stopped or self.streaming, False
         self.overrides = overrides
-        assert self.answer
+        self._shell.call_after_refresh(self._save, self.answer)  # the user sees it first
+
+    def _save(self, answer: Answer) -> None:
         with self._shell.telling_failure():
-            self.line = self.history.add_answer(self.answer)
+            line = self.history.add_answer(answer)
+            if self.answer is answer:
+                self.line = line
+        self._changed(False)
 
     def _take(self, event: Event) -> None:
         if isinstance(event, Started):

@@ -21,6 +21,7 @@ from arithtui.tui.text_input import TextInput
 
 _MOST_ROWS = 1_000  # on show; an export has them all
 _QUESTION_WIDTH = 30
+_TABLES = {"summary": "Summary", "corrections": "Corrections", "detection": "Detector"}
 
 
 class EvaluateScreen(Page):
@@ -41,9 +42,9 @@ The oracles are told part of the answer, paper-b is that paper's own recipe,
 and early-layers is a control that should fail. They are for comparison.
 Under Wrong answers, Enter on a cell opens that answer in Explore."""
     BINDINGS: ClassVar = [
-        Binding("ctrl+r", "run", "Run", tooltip="Evaluate as the form says"),
-        Binding("escape", "cancel", "Cancel", tooltip="Stop evaluating"),
-        Binding("ctrl+l", "next_tab", "Next table", tooltip="Summary, measures, wrong answers"),
+        Binding("ctrl+r", "run", "Run", False, tooltip="Evaluate as the form says"),
+        Binding("escape", "cancel", "Cancel", False, tooltip="Stop evaluating"),
+        Binding("ctrl+l", "next_tab", "Tables", tooltip="Go to the next table"),
         Binding("ctrl+s", "save('measures')", "Save", tooltip="Save all as JSON, or scores as CSV"),
         Binding("ctrl+t", "save('problems')", "Save answers", tooltip="Each problem's, as CSV"),
     ]
@@ -66,7 +67,7 @@ Under Wrong answers, Enter on a cell opens that answer in Explore."""
             yield row("", Button("Run ^r", "primary", action="screen.run", compact=True))
         yield JobBar()
         with TabbedContent():
-            for name, title in (("summary", "Summary"), ("measures", "Every measure")):
+            for name, title in _TABLES.items():
                 with TabPane(title, id=name):
                     yield Label("Press Enter to run.", classes="hint")
                     yield TableView(cursor_type="row")
@@ -105,18 +106,10 @@ Under Wrong answers, Enter on a cell opens that answer in Explore."""
         self.evaluation = evaluation
         wrong = [r for r in evaluation.rows if any(o.right is False for o in r.outcomes.values())]
         self._wrong = tuple(wrong[:_MOST_ROWS])
-        summary = evaluation.summary()
-        shown = f" The first {_MOST_ROWS:,} are here." if wrong[_MOST_ROWS:] else ""
-        for name, table, caption in (
-            ("summary", summary, summary.title),
-            ("measures", evaluation.measures(), "Low and high bound a 95% interval."),
-            (
-                "wrong",
-                _answers_table(evaluation, self._wrong),
-                f"{len(wrong):,} problems.{shown} Enter on a cell opens that answer in Explore.",
-            ),
-        ):
-            self.query_one(f"#{name} Label", Label).update(plain(caption))
+        tables = (evaluation.summary(), evaluation.corrections(), evaluation.detection())
+        answers = _answers_table(evaluation, self._wrong, len(wrong))
+        for name, table in zip((*_TABLES, "wrong"), (*tables, answers), strict=True):
+            self.query_one(f"#{name} Label", Label).update(plain(table.title))
             self.query_one(f"#{name} TableView", TableView).show(table)
 
     @on(DataTable.CellSelected)
@@ -156,12 +149,13 @@ def _source(text: str) -> str | Path:
     return text if text.lower() == "words" or text.lower()[:4] in ("add:", "sub:") else Path(text)
 
 
-def _answers_table(evaluation: Evaluation, rows: tuple[Row, ...]) -> Table:
+def _answers_table(evaluation: Evaluation, rows: tuple[Row, ...], count: int) -> Table:
     def short(question: str) -> str:
         return question[: _QUESTION_WIDTH - 1] + "…" if question[_QUESTION_WIDTH:] else question
 
+    shown = f" The first {len(rows):,} are here." if count > len(rows) else ""
     return Table(
-        title="",
+        title=f"{count:,} problems.{shown} Enter on a cell opens that answer in Explore.",
         columns=("question", "expected", *map(label, evaluation.methods)),
         rows=tuple(
             (

@@ -60,10 +60,12 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         _key("f8", "correct('steer')", "Steer", "Correct by moving the hidden state"),
         _key("ctrl+g", "toggle_auto", "Auto", "Correct every answer as it streams, or stop"),
         _key("escape", "stop", "Stop", "Stop answering"),
-        _key("left", "digit(-1)", "Earlier digit", "Select the digit before; the line is empty"),
-        _key("right", "digit(1)", "Later digit", "Select the digit after; the line is empty"),
+        _key("left", "digit(-1)", "Earlier digit", "Select it, while nothing is typed"),
+        _key("right", "digit(1)", "Later digit", "Select it, while nothing is typed"),
         Binding("pageup", "answer(-1)", "Earlier", tooltip="Show the answer before", priority=True),
-        Binding("pagedown", "answer(1)", "Later", False, tooltip="The one after", priority=True),
+        Binding(
+            "pagedown", "answer(1)", "Later", False, tooltip="Show the next answer", priority=True
+        ),
         _key("ctrl+l", "layer", "Layer", "Plot one layer's distributions", show=True),
         _key("f9", "push", "Push", "Push the digit's state towards its neighbours", show=True),
         _key("ctrl+y", "copy", "Copy", "Copy the answer and its worksheets"),
@@ -105,17 +107,21 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         ]
         auto = _Action("□ Auto ^g", action="screen.toggle_auto", id="auto")
         yield HorizontalGroup(*buttons, auto, id="actions")
-        yield HorizontalGroup(Static("> ", id="caret"), QuestionInput(), id="entry")
+        field = QuestionInput(
+            ask=lambda typed: self.ask(typed or next(self._examples)),
+            earlier=lambda: self.talk.history.questions,
+        )
+        yield HorizontalGroup(Static("> ", id="caret"), field, id="entry")
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._begin)
 
     def _begin(self) -> None:
-        self.query_one(QuestionInput).earlier = lambda: self.talk.history.questions
         if self.talk.history.problem:
             self.shell.tell(self.talk.history.problem, failure=True)
-        for name in ("loaded", "load_progress", "load_failure"):
-            self.watch(self.app, name, lambda: self._changed(False), init=False)
+        self.watch(self.app, "load_progress", lambda: self._changed(False), init=False)
+        for name in ("loaded", "load_failure"):
+            self.watch(self.app, name, self._forget_failure, init=False)
         self.screen_layout_refresh_signal.subscribe(self, lambda _: self._changed(False))
         self._draw()
 
@@ -138,6 +144,10 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         self.talk.failure = str(problem)
         self._draw()
 
+    def _forget_failure(self) -> None:
+        self.talk.failure = None
+        self._changed(False)
+
     def _changed(self, at_once: bool) -> None:
         if at_once:
             self._draw()
@@ -154,12 +164,6 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
             draw(self, self.talk)
             auto = "■ Auto ^g" if self.shell.settings.auto_correct else "□ Auto ^g"
             self.query_one("#auto", Button).label = auto
-
-    @on(QuestionInput.Submitted)
-    def _submit(self, event: QuestionInput.Submitted) -> None:
-        field = self.query_one(QuestionInput)
-        if self.ask(field.question(event.value) or next(self._examples)):
-            field.reset()
 
     @on(Panel.Clicked)
     def _follow_click(self, event: Panel.Clicked) -> None:
@@ -198,9 +202,8 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         self._draw()
 
     def action_stop(self) -> None:
-        self.talk.failure = None
         self.workers.cancel_group(self, "questions")
-        self._changed(False)
+        self._forget_failure()
 
     def action_digit(self, by: int) -> None:
         self.talk.move_digit(by)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from textual.containers import HorizontalGroup, ItemGrid
+from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Checkbox, Label, Select
 
@@ -37,9 +38,9 @@ class Ticks(ItemGrid):
 class Tick(Checkbox):
     """Shows its state by a sign, and not by colour alone."""
 
-    @property
-    def BUTTON_INNER(self) -> str:  # type: ignore[override]  # noqa: N802
-        return "✓" if self.value else " "
+    def render(self) -> Content:
+        style = self.get_visual_style("toggle--label")
+        return Content.assemble("■ " if self.value else "□ ", self.label.stylize_before(style))
 
 
 def whole_number(field: TextInput, what: str) -> int:

@@ -15,6 +15,7 @@ from arithtui.tui.page import plain
 from arithtui.tui.plot_view import PlotView
 from arithtui.worksheet import sign
 
+_LEAST = 0.02  # a smaller chance would still fill a whole cell
 _TITLES = {
     "will_say": "The digit it will say",
     "true_digit": "The true digit",
@@ -26,11 +27,12 @@ _TITLES = {
 def chances_plot(title: str, *series: Series) -> Plot:
     ticks = named_ticks([sign(name) for name in NAMES[: len(series[0].x)]])
     percents = ((0, "0"), (1, "100%"))
-    return Plot(title, "", "", series, y_limits=(0, 1), x_ticks=ticks, y_ticks=percents)
+    return Plot(title, "", "", series, (-0.6, len(ticks) - 0.4), (0, 1), ticks, percents)
 
 
 def bars(label: str, chances: tuple[float, ...] | list[float]) -> Series:
-    return Series(label, range(len(chances)), chances, "bar")
+    seen = [chance if chance >= _LEAST else None for chance in chances]
+    return Series(label, range(len(chances)), seen, "bar")
 
 
 class LayerDialog(Dialog[None]):

@@ -84,7 +84,7 @@ class LibraryPane(Vertical):
         covered = [f"{prompt}: {', '.join(k)}" for prompt, k in entry.manifest.covered().items()]
         table = results_table(entry.manifest)
         details.update(plain(f"Covers {'; '.join(covered) or 'nothing'}.\n{table.title}:"))
-        scores.show(table)
+        scores.show(table.model_copy(update={"rows": tuple(row for row in table.rows if row[1])}))
 
     def on_data_table_row_highlighted(self, event: DataTable.RowHighlighted) -> None:
         if event.data_table.id == "sets":

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from arithtui.arithmetic.problem_files import read_problems
-from arithtui.evaluation.evaluate import evaluate, held_out
+from arithtui.arithmetic.tasks import held_out
+from arithtui.evaluation.evaluate import evaluate
 from arithtui.evaluation.report import Evaluation
 from arithtui.probes.manifest import Manifest
 from arithtui.progress import Progress

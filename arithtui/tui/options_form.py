@@ -15,8 +15,6 @@ _STYLES = {"structured": "structured: <<a+b=c>> steps", "free": "free: think ste
 
 
 class OptionsForm(Dialog[None]):
-    DEFAULT_CSS = "OptionsForm .row .name { width: 22; }"
-
     def __init__(self) -> None:
         super().__init__("Options for the next answer")
 

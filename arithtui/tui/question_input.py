@@ -14,21 +14,20 @@ class QuestionInput(TextInput):
         Binding("down", "recall(-1)", show=False),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, ask: Callable[[str], bool], earlier: Callable[[], list[str]]) -> None:
+        """`ask` says whether it took the question. `earlier` are recalled from the last."""
         super().__init__(
             placeholder="Type a sum or a word problem, or just press Enter for an example",
             select_on_focus=False,
         )
-        self.earlier: Callable[[], list[str]] = list  # the questions to recall, from the oldest
+        self._ask, self._earlier = ask, earlier
         self._back = 0  # how far the recall has gone
         self._draft = ""
 
-    @staticmethod
-    def question(value: str) -> str:
-        return value.replace(LINE_BREAK, "\n").strip()
-
-    def reset(self) -> None:
-        self.value, self._back = "", 0
+    async def action_submit(self) -> None:
+        """A refused question stays, to be edited."""
+        if self._ask(self.value.replace(LINE_BREAK, "\n").strip()):
+            self.value, self._back = "", 0
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """On an empty line, the arrows are left to the page."""
@@ -37,7 +36,7 @@ class QuestionInput(TextInput):
     def action_recall(self, by: int) -> None:
         if self._back == 0:
             self._draft = self.value
-        questions = self.earlier()
+        questions = self._earlier()
         self._back = min(max(self._back + by, 0), len(questions))
         self.value = one_line(questions[-self._back]) if self._back else self._draft
         self.cursor_position = len(self.value)

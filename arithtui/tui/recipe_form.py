@@ -1,16 +1,13 @@
 """What to train: a preset, an unfinished run, or a recipe of the user's own."""
 
-import re
-
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.widgets import Label, Select
 
-from arithtui.errors import InputError
 from arithtui.options import DETECTORS, KINDS, STYLES, SUM_PROMPTS
 from arithtui.probes.targets import TARGETS
 from arithtui.training.presets import PRESETS, parts_for
-from arithtui.training.recipe import STREAMS, Collection, Fitting, Recipe
+from arithtui.training.recipe import STREAMS, Collection, Fitting, Recipe, parse_layers
 from arithtui.tui.forms import Ticks, choice, row, whole_number
 from arithtui.tui.page import plain
 from arithtui.tui.settings import TrainingRun
@@ -21,7 +18,6 @@ _ABOUT = PRESETS | {
     _CUSTOM: "Your own tasks, prompts, layers, targets and kinds of probe",
     _RESUME: "Go on from the states that were collected before it stopped",
 }
-_LAYERS = re.compile(r"([0-9]{1,4})(?:-([0-9]{1,4}))?")
 
 
 class RecipeForm(VerticalScroll, can_focus=False):
@@ -82,14 +78,12 @@ class RecipeForm(VerticalScroll, can_focus=False):
         ticked = {ticks.id: ticks.ticked for ticks in self.query(Ticks)}
         tasks = self._field("tasks").value.replace(",", " ").split()
         count = whole_number(self._field("count"), "number of problems")
-        if "residual" not in ticked["streams"]:
-            raise InputError("The panels read the residual stream, so keep it among the states.")
         return Recipe(
             collection=Collection(
                 parts=parts_for(tasks, count, ticked["prompts"]),
                 seed=self.seed,
                 streams=ticked["streams"],
-                layers=_layer_numbers(self._field("layer-list").value),
+                layers=parse_layers(self._field("layer-list").value),
             ),
             fitting=Fitting(
                 targets=ticked["targets"],
@@ -97,7 +91,7 @@ class RecipeForm(VerticalScroll, can_focus=False):
                 detectors=ticked["detectors"],
                 seed=self.seed,
             ),
-        )
+        ).checked()
 
     def on_select_changed(self) -> None:
         self._follow_preset()
@@ -113,15 +107,3 @@ class RecipeForm(VerticalScroll, can_focus=False):
 
     def _field(self, name: str) -> TextInput:
         return self.query_one(f"#{name}", TextInput)
-
-
-def _layer_numbers(text: str) -> tuple[int, ...] | None:
-    if text.strip().lower() in ("", "all"):
-        return None
-    layers: set[int] = set()
-    for part in text.replace(",", " ").split():
-        match = _LAYERS.fullmatch(part)
-        if not match or int(match[1]) > int(match[2] or match[1]):
-            raise InputError(f"{part[:20]!r} is not a layer or a range. Write them as in 0 20-30.")
-        layers.update(range(int(match[1]), int(match[2] or match[1]) + 1))
-    return tuple(sorted(layers)) or None

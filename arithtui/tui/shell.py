@@ -88,6 +88,11 @@ class Shell(App[None]):
     def ansi_theme(self) -> TerminalTheme:
         return terminal_theme(self.current_theme, super().ansi_theme)
 
+    def get_css_variables(self) -> dict[str, str]:
+        """Without colour, only reverse video can show a cursor."""
+        reverse = {"block-cursor-text-style": "reverse"} if self.no_color else {}
+        return super().get_css_variables() | reverse
+
     def on_ready(self) -> None:
         if self._settings_file.problem:
             self.tell(self._settings_file.problem, failure=True)

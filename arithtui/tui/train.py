@@ -50,8 +50,8 @@ Tasks: add:2x3 is two operands of three digits; sub:2x1-4 has one to four
 digits; words are word problems. With no prompt ticked, each task gets its
 usual one. Tab moves between fields, and Enter opens a list."""
     BINDINGS: ClassVar = [
-        Binding("ctrl+r", "start", "Start", tooltip="Train as the form says"),
-        Binding("escape", "cancel", "Cancel", tooltip="Stop training; it can be resumed"),
+        Binding("ctrl+r", "start", "Start", False, tooltip="Train as the form says"),
+        Binding("escape", "cancel", "Cancel", False, tooltip="Stop training; it can be resumed"),
         Binding("ctrl+l", "other_tab", "Library/New", tooltip="Go to the other tab"),
     ]
 

@@ -1,0 +1,146 @@
+"""A stand-in for the model's process, which plays back made-up answers."""
+
+import asyncio
+
+from arithtui.answering.answer import Answer, Digit, Layer, Result, Step
+from arithtui.answering.events import Finished, Started, StepRead, Token
+from arithtui.arithmetic.expressions import as_sum, evaluate
+from arithtui.errors import ArithtuiError
+from arithtui.model.identity import Identity
+from arithtui.probes import library
+from arithtui.probes.manifest import MANIFEST, Curve, Manifest, StepKind
+from arithtui.progress import Progress, silent
+from arithtui.symbols import NAMES
+from arithtui.tui.loaded import Loaded
+
+MODEL = Identity(name="made/up", fingerprint="0" * 16, layers=31, width=8)
+CURVE = Curve(
+    kind="mlp", target="raw_sum", layers=(0, 1), validation=(0.1, 0.9), test=(0.1, 0.9), n=9,
+    majority=0.1,
+)  # fmt: skip
+PROBES = Manifest(
+    model=MODEL, recipe={}, prompts={}, sampling="live", layers=(0, 1), hidden=1, carries=(0, 1),
+    probes=("mlp/raw_sum", "linear/raw_sum"), detectors=("fused", "single-mlp"), fused_layers=(1,),
+    coverage=(StepKind.of("paper-b", "add", (3, 3)),), curves=(CURVE,),
+)  # fmt: skip
+MARKUP = "[/ [INST] a[i] \\[ 1+2 \\]"
+
+
+def digit(position, proposed, true, emitted=None, layers=31):
+    def peak(symbol, layer):
+        return tuple(0.9 if name == symbol and layer > 20 else 0.01 for name in NAMES)
+
+    def layer(n):
+        chances = {"logit_lens": peak(proposed, n), "will_say": peak(proposed, n)}
+        return Layer(
+            layer=n, logit_lens=proposed if n > 25 else "[/", will_say=proposed, true_digit=true,
+            carry_potential=1.2, error_probability=0.9 if proposed != true else 0.1,
+            distributions=chances | {"true_digit": peak(true, n)},
+        )  # fmt: skip
+
+    return Digit(
+        position=position, token_index=position, proposed=proposed, emitted=emitted or proposed,
+        confidence=0.61, error_probability=0.97 if proposed != true else 0.02, probed=true,
+        raw_sum=5, carry_potential=1.19, layers=tuple(map(layer, range(layers))),
+    )  # fmt: skip
+
+
+def step(expression, own, fixed=False, start=0):
+    truth = str(evaluate(expression))
+    written, covered = truth if fixed else own, as_sum(expression) is not None
+    wanted = [*truth, *["end"] * len(own)]
+
+    def result(text):
+        said = [*own, *["end"] * len(text)]
+        digits = tuple(digit(n, said[n], wanted[n], d) for n, d in enumerate(text) if covered)
+        end = digit(len(text), "end", wanted[len(text)]) if covered else None
+        return Result(written=text, digits=digits, end=end)
+
+    return Step(
+        **dict(result(written)), expression=expression, truth=truth, correct=written == truth,
+        span=(start, start + len(written)), covered=covered, note=None if covered else "no sum",
+        flagged=covered and own != truth, original=result(own) if written != own else None,
+    )  # fmt: skip
+
+
+def events(question, correct="none"):
+    """A sum comes out 100 too small. Prose gets two steps amid text that looks like markup."""
+    expression, fixed = "".join(question.split()), correct != "none"
+    value = evaluate(expression)
+    if value is None:
+        text = f"{MARKUP} \x1b[31m <<1+2=3>> then <<348+275={623 if fixed else 523}>>"
+        steps = [
+            step("1+2", "3", start=text.index("=3") + 1),
+            step("348+275", "523", fixed, len(text) - 5),
+        ]
+    else:
+        steps = [step(expression, str(value - 100), fixed)]
+        text = steps[0].written
+    answer = Answer(
+        question=question, prompt="", opening="" if value is None else f"{question} = ",
+        correction=correct, model=MODEL.name, detector="fused", kind="mlp",
+    )  # fmt: skip
+    ending = {"text": text, "steps": tuple(steps), "answer": steps[-1].written, "tokens": (1,)}
+    return [
+        Started(answer),
+        Token(text),
+        *(StepRead(index, each) for index, each in enumerate(steps)),
+        Finished(answer.model_copy(update=ending)),
+    ]
+
+
+def save_probes(name):
+    folder = library.folder_for(name)
+    PROBES.write(folder / MANIFEST)
+    return folder
+
+
+class ScriptedOwner:
+    """A job named in `held` waits, with its last partial result, until its event is set."""
+
+    def __init__(self, *held):
+        self.held = {name: asyncio.Event() for name in held}
+        self.results = {}  # by job: what it gives or raises, in place of the usual
+        self.calls, self.cancelled, self.restarts = [], [], 0
+
+    def arguments(self, job):
+        return [arguments for name, arguments in self.calls if name == job]
+
+    def restart(self):
+        self.restarts += 1
+
+    async def run(self, function, *arguments, on_progress=silent, on_partial=silent, urgent=False):
+        job = function.partition(":")[2]
+        self.calls.append((job, arguments))
+        partials = events(arguments[0], arguments[1]["correct"]) if job == "ask" else []
+        on_progress(Progress("Working", 1, 4, "problems", 2.0))
+        for partial in [[CURVE]] if job == "train" else partials[:-1]:
+            on_partial(partial)
+        try:
+            await (self.held[job].wait() if job in self.held else asyncio.sleep(0))
+        except asyncio.CancelledError:
+            self.cancelled.append(job)
+            raise
+        for partial in partials[-1:]:
+            on_partial(partial)
+        result = self.results[job] if job in self.results else self._usual(job, *arguments)
+        if isinstance(result, ArithtuiError):
+            raise result
+        return result
+
+    def _usual(self, job, *arguments):
+        match job, arguments:
+            case "load", (launch,) if launch.model == "no/such":
+                return ArithtuiError(f"There is no model {MARKUP}.")
+            case ("load", _) | ("use_probes", (None,)):
+                return Loaded(
+                    MODEL, "cpu", library.Entry("sample", library.locate("sample"), PROBES)
+                )
+            case "use_probes", (folder,):
+                return Loaded(MODEL, "cpu", library.entry(library.locate(folder)))
+            case "train", (_, folder, _):
+                save_probes(folder.name)
+                return PROBES
+            case "push", (_, _, alpha):
+                return [float(symbol == (6 if alpha > 0 else 5)) for symbol in range(11)]
+        return None

@@ -1,0 +1,188 @@
+import json
+from dataclasses import replace
+
+from textual.events import Key, Paste
+
+from arithtui.tui.plot_view import PlotView
+from arithtui.tui.welcome import EXAMPLES
+from tests.tui.driving import running
+from tests.tui.scripted import MARKUP, ScriptedOwner
+
+PROSE = f"Tom has 3 {MARKUP}"
+
+
+async def test_a_newcomer_needs_only_enter_and_the_key_that_is_offered():
+    async with running() as user:
+        await user.press("enter")
+        await user.sees(f"> {EXAMPLES[0]}", "Press Ctrl+F to fix it", "dropped a carry")
+        await user.sees("● probe 1.19 ◇ arithmetic 1.27", "! 8 is wrong", "97%", "61%")
+        await user.press("ctrl+f")
+        await user.sees("✓ Fixed", "before │ after fused", "827 ✗  │ 927 ✓", "▲      │ ▲")
+
+
+async def test_each_method_has_a_key_and_a_button_and_auto_applies_the_chosen_one():
+    async with running() as user:
+        await user.click("586 + 247")
+        for key, method in [("ctrl+r", "reprompt"), ("ctrl+t", "dual-stream"), ("f7", "replace")]:
+            await user.press(key)
+            await user.sees(f"after {method}")
+        await user.click("Steer F8")
+        await user.sees("after steer")
+        await user.press("ctrl+g")
+        await user.enter("111 + 222")
+        await user.sees("■ Auto", "233 ✗  │ 333 ✓", "after fused")
+
+
+async def test_options_reach_the_question_and_a_bad_delta_does_not():
+    async with running() as user:
+        await user.sees("Ready")
+        await user.press("ctrl+o", "tab")
+        await user.enter("0.25")
+        await user.enter("7")
+        await user.sees("must be from 0 to 1")
+        await user.press("shift+tab", "shift+tab", "enter", "end", "enter", "escape", "enter")
+        await user.sees("caught an error")
+        options = user.owner.arguments("ask")[0][1]
+        assert (options["delta"], options["detector"]) == (0.25, "single-mlp")
+
+
+async def test_questions_wait_for_the_model_and_go_before_the_warm_up():
+    async with running(ScriptedOwner("load")) as user:
+        for key in [*"300+201", "backspace", "0", "enter", *"300+400", "enter"]:  # in one burst
+            user.app.post_message(Key(key, key if len(key) == 1 else None))
+        await user.sees("Your question is next", "25%")
+        user.owner.held["load"].set()
+        await user.sees("300+400 = 600")
+        assert [asked[0] for asked in user.owner.arguments("ask")] == ["300+200", "300+400"]
+        assert user.owner.calls[1][0] == "ask"
+
+
+async def test_every_digit_of_every_step_and_earlier_answer_can_be_selected():
+    async with running(size=(140, 40)) as user:
+        await user.enter("500 + 123")
+        await user.sees("caught an error")
+        await user.enter(PROSE)
+        await user.sees("step 2 of 2", "digit 1 of 3", "Each digit's chance")
+        await user.press("right", "right", "right")
+        await user.sees("the number's end")
+        await user.click("3 ✓>>")
+        await user.sees("step 1 of 2")
+        assert user.app.selected_digit.proposed == "3"
+        await user.press("pageup")
+        await user.sees("▸ 500 + 123 → 523 ✗", "500 + 123 = 523")
+        await user.click("Tom has 3")
+        await user.sees("step 2 of 2")
+
+
+async def test_a_layer_opens_as_plots_and_a_push_moves_the_distribution():
+    async with running() as user:
+        await user.press("enter")
+        await user.sees("caught an error")
+        await user.click("9999999999")
+        await user.sees("Layer 21 of 30", "The true digit", "the lens reads '[/'")
+        await user.press("left")
+        await user.sees("Layer 20 of 30")
+        await user.press("escape", "f9")
+        await user.sees("α = +0.0")
+        await user.press("right")
+        await user.sees("α = +0.1")
+        pushed, before = user.app.screen.query_one(PlotView).plot.series
+        assert (pushed.y.index(1), before.y.index(1)) == (6, 5)
+
+
+async def test_escape_stops_an_answer_and_the_next_is_whole():
+    async with running(ScriptedOwner("ask")) as user:
+        await user.press("enter")
+        await user.sees("Esc stops", "827")
+        await user.press("escape")
+        await user.sees("Stopped")
+        assert user.owner.cancelled == ["ask"]
+        user.owner.held["ask"].set()
+        await user.enter("400 + 400")
+        await user.sees("400 + 400 = 700", "caught an error")
+
+
+async def test_bad_input_gets_a_message_and_stays_to_be_edited():
+    async with running() as user:
+        await user.press("ctrl+f")
+        await user.sees("nothing to correct yet")
+        await user.enter("hello [/")
+        await user.sees("There is no arithmetic", "> hello [/")
+        await user.enter("9" * 50 + "+1")
+        await user.sees("50 digits")
+        await user.enter("12*12")
+        await user.sees("12*12 = 44 ✗", "Not covered", "left alone")
+        assert len(user.owner.arguments("ask")) == 1
+
+
+async def test_a_paste_keeps_its_lines_and_up_recalls_it_in_the_next_run():
+    async with running() as user:
+        user.app.post_message(Paste("Tom has 12\r\n345 is \x1b[2Jmore\n"))
+        await user.press("enter")
+        await user.sees("caught an error")
+        assert user.owner.arguments("ask")[0][0] == "Tom has 12\n345 is ␛[2Jmore"
+    async with running() as user:
+        await user.press("up")
+        await user.sees("> Tom has 12␤345")
+        await user.press("pageup")
+        await user.sees("step 2 of 2")
+
+
+async def test_an_answer_is_copied_and_saved_and_no_file_is_overwritten_unasked(tmp_path):
+    path = tmp_path / "[b]answer.json"
+    path.write_text("mine")
+    async with running() as user:
+        await user.enter(PROSE)
+        await user.sees("caught an error")
+        await user.press("ctrl+y", "ctrl+s")
+        assert PROSE in user.app.clipboard and "dropped a carry" in user.app.clipboard
+        await user.enter(str(tmp_path / "answer.doc"))
+        await user.sees("End the name in .json or .svg or .txt")
+        await user.enter(str(path))
+        await user.sees("Overwrite?")
+        await user.press("enter")
+        assert path.read_text() == "mine"
+        await user.press("enter", "tab", "enter")
+        await user.until(lambda: "Saved" in user.notices())
+        assert json.loads(path.read_text())["steps"][1]["truth"] == "623"
+        await user.press("ctrl+s")
+        await user.enter(str(tmp_path / "answer.svg"))
+        await user.until((tmp_path / "answer.svg").exists)
+        assert "Worksheet" in (tmp_path / "answer.svg").read_text()
+
+
+async def test_help_and_the_palette_list_the_actions():
+    async with running(size=(100, 50)) as user:
+        await user.press("enter", "f1")
+        await user.sees("Dual-stream: Correct from raw sum and carry", "logit lens: what")
+        await user.press("escape", "ctrl+p")
+        user.app.focused.value = "Dual-stream"
+        await user.sees("(^t)")
+        await user.until(lambda: "Theme" not in user.screen())
+        await user.press("enter")
+        await user.sees("after dual-stream")
+
+
+async def test_a_model_that_fails_leaves_the_app_up_and_another_can_be_picked():
+    async with running(model="no/such", trust_remote_code=True) as user:
+        await user.press("enter")
+        await user.sees(f"There is no model {MARKUP}", "F6 picks a model")
+        await user.press("f6")
+        await user.sees("Qwen/Qwen3-8B", "19 GB")
+        await user.press("down", "enter")
+        await user.sees("Ready")
+        launch = user.owner.arguments("load")[-1][0]
+        assert (launch.model, launch.trust_remote_code) == ("Qwen/Qwen3-4B", False)
+        await user.press("f6", "tab")
+        await user.enter("no/such")
+        await user.until(lambda: user.app.loaded and "There is no model" in user.notices())
+        assert user.app.settings.model == user.app.launch.model == "Qwen/Qwen3-4B"
+
+
+async def test_without_probes_the_app_offers_to_train():
+    async with running() as user:
+        await user.sees("Ready")
+        user.app.loaded = replace(user.app.loaded, probes=None)
+        await user.press("ctrl+g", "enter")
+        await user.sees("F3 trains some", "827")
+        assert user.owner.arguments("ask")[0][1]["correct"] == "none"

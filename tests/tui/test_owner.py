@@ -1,0 +1,95 @@
+"""The real process, which these tests share. The last one ends it."""
+
+import asyncio
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from arithtui import folders
+from arithtui.errors import ArithtuiError
+from arithtui.tui.owner import Launch, Owner
+from tests.tui.driving import running
+
+LOAD, ASK = "arithtui.tui.jobs:load", "arithtui.tui.jobs:ask"
+
+
+@pytest.fixture(scope="module")
+def owner(pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+        with Owner() as owner:
+            owner.log = folders.log_file()
+            yield owner
+
+
+async def test_the_default_model_errs_and_one_key_repairs_it(owner):
+    async with running(owner, device="cpu") as user:
+        talk = user.app.screen.talk
+        for _ in range(4):
+            for key in ("enter", "ctrl+f"):
+                before = talk.line
+                await user.press(key)
+                await user.until(lambda b=before: talk.line not in (b, None), seconds=600)
+            if talk.step.original and talk.step.correct:
+                break
+        await user.sees("✓ Fixed", "before │ after fused", "true digit", "● probe")
+        await user.press("f9")
+        await user.sees("α = +0.0", seconds=120)
+
+
+async def test_a_question_is_answered_inside_a_long_job_which_can_be_cancelled(owner):
+    await owner.run(LOAD, Launch(_tiny()))
+    working, events = asyncio.Event(), []
+    long = asyncio.create_task(
+        owner.run("tests.tui.jobs:endless", on_progress=lambda _: working.set())
+    )
+    await working.wait()
+    await owner.run(ASK, "1 + 2", {}, on_partial=events.append, urgent=True)
+    assert events[-1].answer.question == "1 + 2" and not long.done()
+    long.cancel()
+    await asyncio.wait_for(owner.run("arithtui.tui.jobs:warm"), 60)
+
+
+async def test_a_refused_probe_set_leaves_the_model_loaded(owner, tmp_path):
+    loaded = await owner.run(LOAD, Launch(_tiny(), "sample"))
+    assert loaded.probes is None and "was made for" in loaded.refusal
+    damaged = shutil.copytree(folders.sample_probes(), tmp_path / "damaged")
+    (damaged / "manifest.json").write_text("{")
+    loaded = await owner.run("arithtui.tui.jobs:use_probes", str(damaged))
+    assert "manifest.json is damaged" in loaded.refusal
+
+
+async def test_prints_and_faults_go_to_the_log(owner):
+    with pytest.raises(ArithtuiError, match=r"ValueError: \[/ a fault.*arithtui\.log"):
+        await owner.run("tests.tui.jobs:noisy")
+    for text in ("a print", "a write from C", "a warning", "Traceback"):
+        assert text in owner.log.read_text()
+
+
+async def test_a_killed_process_fails_its_jobs_with_advice(owner):
+    with pytest.raises(ArithtuiError, match="process ended"):
+        await owner.run(
+            "tests.tui.jobs:endless", on_progress=lambda _: os.kill(owner.pid, signal.SIGKILL)
+        )
+    with pytest.raises(ArithtuiError, match="F6"):
+        await owner.run(ASK, "1 + 2", {})
+
+
+def test_the_first_screen_needs_no_pydantic_and_no_page_needs_torch():
+    script = """
+import sys, arithtui.tui.app, arithtui.tui.explore
+assert not {"pydantic", "plotext"} & set(sys.modules)
+import arithtui.tui.board, arithtui.tui.train, arithtui.tui.evaluate, arithtui.tui.push_dialog
+assert not {"torch", "transformers"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def _tiny():
+    from tests import tiny
+
+    return str(tiny.folder())

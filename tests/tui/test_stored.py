@@ -1,0 +1,83 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from arithtui.errors import InputError
+from arithtui.tui import history
+from arithtui.tui.history import History
+from arithtui.tui.settings import SettingsFile
+from tests.tui.driving import running
+from tests.tui.scripted import events
+
+ANSWER = events("348 + 275")[-1].answer
+
+
+@pytest.fixture
+def version_1(home):
+    return shutil.copytree(Path(__file__).with_name("fixtures"), home, dirs_exist_ok=True)
+
+
+async def test_version_1_settings_and_history_are_read(version_1):
+    async with running() as user:
+        await user.sees("■ Auto")
+        await user.press("pageup")
+        await user.sees("5 + 7 = 12 ✓", "logit lens")
+        assert (user.app.theme, user.app.settings.delta, user.notices()) == ("nord", 0.2, "")
+        user.app.theme = "gruvbox"
+        await user.until(lambda: SettingsFile().current.theme == "gruvbox")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"format_version": 1, "the', "is damaged"),
+        ('{"format_version": 1, "delta": 7}', "must be from 0 to 1"),
+        ('{"format_version": 2}', "newer release"),
+    ],
+)
+def test_unreadable_settings_are_named_and_left_alone(home, content, cause):
+    path = home / "settings.json"
+    path.write_text(content)
+    settings = SettingsFile()
+    settings.change(style="free")
+    assert str(path) in settings.problem and cause in settings.problem
+    assert (settings.current.style, path.read_text()) == ("free", content)
+
+
+def test_two_windows_keep_each_others_settings():
+    one, other = SettingsFile(), SettingsFile()
+    one.change(style="free")
+    other.change(delta=0.3)
+    assert (SettingsFile().current.style, SettingsFile().current.delta) == ("free", 0.3)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [('{"format_version": 1, "qu', "damaged"), ('{"format_version": 2}', "newer")],
+)
+def test_a_bad_line_of_history_is_named_and_costs_no_other(version_1, line, cause):
+    path = version_1 / "history.jsonl"
+    path.write_text(path.read_text() + line)
+    History().add_question("1 + 1")
+    assert History().questions == ["5 + 7", "1 + 1"]
+    assert f"{path}, line 3" in History().problem and cause in History().problem
+
+
+def test_a_truncated_answer_is_named(home):
+    kept = History()
+    line = kept.add_answer(ANSWER)
+    assert kept.answer(line) == ANSWER
+    path = home / "answers" / line.file
+    path.write_bytes(path.read_bytes()[:50])
+    with pytest.raises(InputError, match=line.file):
+        kept.answer(line)
+
+
+def test_history_is_bounded_in_memory_and_on_disk(home, monkeypatch):
+    monkeypatch.setattr(history, "LINES", 3)
+    kept = History()
+    lines = [kept.add_answer(ANSWER) for _ in range(7)]
+    assert kept.answered == History().answered == lines[-3:]
+    assert len(list((home / "answers").iterdir())) == 3
+    assert (home / "history.jsonl").read_text().count("\n") == 3

@@ -1,0 +1,94 @@
+import pytest
+
+from arithtui.errors import ArithtuiError
+from arithtui.probes import library
+from arithtui.training.presets import parts_for
+from arithtui.training.recipe import Collection, Recipe
+from arithtui.tui.plot_view import PlotView
+from tests.tui.driving import running
+from tests.tui.scripted import ScriptedOwner, save_probes
+
+RECIPE = Recipe(collection=Collection(parts=parts_for(["add:2x3"], 1300)))
+
+
+@pytest.fixture
+def owner():
+    owner = ScriptedOwner("train")
+    owner.results["plan"] = RECIPE, 150, 2e8, 0
+    return owner
+
+
+async def test_a_run_that_is_cut_off_is_offered_again_and_its_probes_are_used(owner):
+    async with running(owner) as user:
+        await user.press("f3")
+        await user.sees("About 2 min and 200 MB of disk, for 1,300 problems")
+        await user.press("enter")
+        await user.sees("25% Working · 1/4 problems · 2/s · 2 s left", "accuracy by layer")
+        assert user.app.screen.query_one(PlotView).plot.series[0].y == (0.1, 0.9)
+        await user.press("f2", "enter")
+        await user.sees("caught an error")
+    owner.held.clear()
+    async with running(owner) as user:
+        await user.until(lambda: "Press F3 to resume" in user.notices())
+        await user.press("f3")
+        await user.sees("resume quick")
+        await user.press("enter")
+        await user.sees("“quick” is trained and in use")
+        assert owner.arguments("plan")[-1][0] == RECIPE
+        assert (user.app.loaded.probes.name, user.app.settings.unfinished) == ("quick", None)
+
+
+async def test_a_set_is_overwritten_only_on_a_yes_and_a_run_can_be_cancelled_or_fail(owner):
+    save_probes("quick")
+    async with running(owner) as user:
+        await user.press("f3", "ctrl+r")
+        await user.sees("already a probe set named “quick”")
+        await user.press("enter", "ctrl+r")
+        await user.sees("Overwrite?")
+        assert not owner.arguments("train")
+        await user.press("tab", "enter")
+        await user.click("Cancel (Esc)")
+        await user.sees("Cancelled", "Start ^r")
+        assert owner.arguments("train")[0][2] is True and "train" in owner.cancelled
+        owner.held.clear()
+        owner.results["train"] = ArithtuiError("The disk is full [/.")
+        await user.press("ctrl+r")
+        await user.click("Overwrite ")
+        await user.sees("✗ The disk is full [/.")
+
+
+async def test_the_form_makes_a_recipe_and_explains_a_bad_field(owner):
+    async with running(owner) as user:
+        await user.press("f3")
+        field = user.app.screen.query_one
+        field("#preset").value = "custom"
+        field("#tasks").value = "add:2x2 words"
+        field("#layer-list").value = "x"
+        await user.sees("'x' is not a layer")
+        field("#layer-list").value = "3-5 9"
+        await user.click("attention")
+        await user.click("circular ")
+        await user.sees("About")
+        recipe = owner.arguments("plan")[-1][0]
+        assert [part.prompt for part in recipe.collection.parts] == ["paper-b", "structured"]
+        assert recipe.collection.layers == (3, 4, 5, 9)
+        assert recipe.collection.streams == ("residual", "attention")
+        assert recipe.fitting.kinds == ("linear", "logistic", "mlp")
+
+
+async def test_the_library_switches_renames_and_deletes(owner):
+    save_probes("mine")
+    async with running(owner) as user:
+        await user.press("f3", "ctrl+l")
+        await user.sees("mine")
+        await user.press("d")
+        await user.until(lambda: "stay as they are" in user.notices())
+        await user.press("down", "enter")
+        await user.sees("● in use  mine", "Covers paper-b: add:2x3")
+        await user.press("r")
+        await user.enter("better")
+        await user.sees("● in use  better")
+        assert user.app.settings.probes == {"made/up": str(library.folder_for("better"))}
+        await user.press("d", "tab", "enter")
+        await user.sees("● in use  sample")
+        assert len(library.entries()) == 1 and user.app.settings.probes == {}
