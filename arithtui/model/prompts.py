@@ -1,6 +1,8 @@
 """The one prompt builder, for the app, training and evaluation alike."""
 
+import re
 from dataclasses import dataclass
+from datetime import datetime
 
 from jinja2 import TemplateError
 
@@ -14,6 +16,8 @@ _PAPER_A_SYSTEM = (
     "is their {0}. Do not provide any additional explanation."
 )
 _PAPER_A_EXAMPLES = ((652, 185), (514, 279))
+_TODAY = datetime(2024, 7, 26)
+_DATE_CALL = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 # A small model copies the shape of the last example, so a longer one there brings needless steps.
 _STRUCTURED = (
@@ -82,6 +86,7 @@ def _build(model: LanguageModel, name: str, turns: list[str], opening: str, limi
         try:
             tokens = tokenizer.apply_chat_template(
                 messages,
+                chat_template=_with_fixed_date(tokenizer.get_chat_template()),
                 add_generation_prompt=True,
                 enable_thinking=False,
                 sanitize_control_tokens=True,
@@ -102,3 +107,8 @@ def _build(model: LanguageModel, name: str, turns: list[str], opening: str, limi
             f"{model.context_length:,}. Shorten the question."
         )
     return Prompt(name, tokens, opening, limit)
+
+
+def _with_fixed_date(template: str) -> str:
+    """Some templates state the date, but probes and stores need the same prompt on every day."""
+    return _DATE_CALL.sub(lambda call: repr(_TODAY.strftime(call[2])), template)
