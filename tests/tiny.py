@@ -6,7 +6,7 @@ taught small sums for a moment: it writes a number and stops, and is right only 
 
 import tempfile
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from random import Random
 
@@ -144,13 +144,19 @@ FAMILIES = {
 ONE_DIGIT_A_TOKEN = [name for name, family in FAMILIES.items() if not family.numbers]
 
 
-@cache
-def folder(name="llama", seed=0):
+def _once(make):
+    """As `cache`, but the same whether or not a default is spelt out."""
+    cached = cache(make)
+    return wraps(make)(lambda name="llama": cached(name))
+
+
+@_once
+def folder(name):
     """Do not write here: copy the folder first."""
-    family, path = FAMILIES[name], Path(_ROOT.name) / f"tiny-{name}-{seed}"
+    family, path = FAMILIES[name], Path(_ROOT.name) / f"tiny-{name}"
     tokenizer = _tokenizer(family)
     with torch.random.fork_rng([]):
-        torch.manual_seed(seed)
+        torch.manual_seed(0)
         network = transformers.AutoModelForCausalLM.from_config(_config(family, tokenizer))
         # Sampling defaults such as checkpoints ship, which greedy decoding must ignore.
         network.generation_config = transformers.GenerationConfig(
@@ -166,18 +172,18 @@ def folder(name="llama", seed=0):
     return path
 
 
-@cache
-def model(name="llama", seed=0):
-    return load_model(str(folder(name, seed)), "cpu")
+@_once
+def model(name):
+    return load_model(str(folder(name)), "cpu")
 
 
-@cache
-def store(name="llama"):
+@_once
+def store(name):
     return collect(model(name), SMALL_SUMS, Path(_ROOT.name) / f"store-{name}")
 
 
-@cache
-def probes(name="llama"):
+@_once
+def probes(name):
     """The folder of a set that covers one-digit additions, however poorly it validated."""
     path = Path(_ROOT.name) / f"probes-{name}"
     cover(fit(model(name), store(name), BRIEFLY)).save(path)

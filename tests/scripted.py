@@ -1,0 +1,62 @@
+"""An explorer whose model says what a test dictates, and whose probes believe what it dictates."""
+
+import re
+
+import torch
+
+from arithtui import Explorer
+from arithtui.model.decoder import Decoder, Prediction
+from arithtui.probes.manifest import StepKind
+from arithtui.probes.readout import Estimate, Readout
+from arithtui.symbols import END
+from tests import tiny
+
+_RESULT_SO_FAR = re.compile(r"(\d+ ?[-+] ?\d+) ?= ?\$?(\d*)$")
+
+
+def scripted(monkeypatch, *replies, beliefs=None, family="llama"):
+    """The model continues the first of `replies` that it is on, and otherwise stops.
+
+    The probes cover two 3-digit operands. They read the true result, or the one in `beliefs`.
+    """
+    explorer = Explorer(tiny.folder(family), tiny.probes(family), "cpu")
+    model, manifest = explorer.model, explorer.probes.manifest
+    coverage = tuple(
+        StepKind.of(prompt, operator, (3, 3))
+        for prompt in ("paper-b", "structured", "free")
+        for operator in ("add", "sub")
+    )
+    explorer.probes.manifest = manifest.model_copy(update={"coverage": coverage})
+
+    def predict(tokens):
+        text = re.split(r"assistant\n+|model\n|A: ", model.decode(tokens))[-1]
+        rest = next((reply[len(text) :] for reply in replies if reply.startswith(text)), "")
+        token = model.encode_more(rest)[0] if rest else min(model.stop_tokens)
+        symbol = int(model.symbol_of(torch.tensor(token)))
+        states = torch.ones(model.identity.layers, model.identity.width)
+        if match := _RESULT_SO_FAR.search(text):
+            expression = match[1].replace(" ", "")
+            truth = sum(map(int, re.findall(r"-?\d+", expression)))
+            number = str(abs((beliefs or {}).get(expression, truth)))
+            states[0, 0] = int(number[len(match[2]) :][:1] or END)
+        return Prediction(token, symbol, torch.tensor(sure(symbol, 0.9)), {"residual": states})
+
+    def read(_, requests):
+        return [
+            [predict(tokens[: len(tokens) - back]) for back in reversed(range(last))]
+            for tokens, last in requests
+        ]
+
+    def estimate(_, residual, symbols, proposed, memory):
+        believed = int(residual[0, 0])
+        chances = sure(believed)
+        wrong = 1 - chances[proposed]
+        return Estimate(wrong, wrong > 0.5, sure(believed % 10)[:END], 0.5, chances, chances), None
+
+    monkeypatch.setattr(Decoder, "read", read)
+    monkeypatch.setattr(Readout, "estimate", estimate)
+    return explorer
+
+
+def sure(symbol, chance=0.99):
+    return [chance if other == symbol else (1 - chance) / END for other in range(END + 1)]

@@ -1,0 +1,104 @@
+"""The main job, on the real default model with the sample probes."""
+
+from functools import reduce
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+
+from arithtui import folders
+from arithtui.answering.events import apply
+from arithtui.arithmetic.tasks import held_out
+from arithtui.evaluation.evaluate import evaluate
+from arithtui.model.decoder import Decoder
+from arithtui.model.download import model_folder
+from arithtui.options import DEFAULT_MODEL
+from arithtui.progress import silent
+
+WORDS = "A baker made 348 rolls in the morning and 275 at noon. How many rolls did she make?"
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return AutoModelForCausalLM.from_pretrained(
+        model_folder(DEFAULT_MODEL, silent), dtype=torch.float32
+    )
+
+
+@pytest.fixture(scope="module")
+def evaluation(explorer):
+    problems, methods = held_out("add:2x3", 60), ["dual-stream", "fused"]
+    return evaluate(explorer.model, explorer.probes, problems, methods, "add:2x3")
+
+
+@pytest.mark.parametrize(
+    ("question", "style"), [("348 + 275", "structured"), (WORDS, "structured"), (WORDS, "free")]
+)
+def test_uncorrected_text_equals_that_of_generate(
+    explorer, reference, monkeypatch, question, style
+):
+    passes, read = [], Decoder.read
+    monkeypatch.setattr(Decoder, "read", lambda *call: passes.append(1) or read(*call))
+    answer = explorer.ask(question, style=style, max_tokens=36, layers=False)
+    tokenizer = explorer.model.tokenizer
+    prompt = tokenizer(answer.prompt, add_special_tokens=False, return_tensors="pt")
+    generated = reference.generate(**prompt, max_new_tokens=36, do_sample=False)
+    new = generated[0, prompt.input_ids.shape[1] :]
+    assert answer.text == tokenizer.decode(new, skip_special_tokens=True)
+    assert answer.tokens == tuple(new.tolist())
+    if question == WORDS:
+        assert len(passes) < len(answer.tokens), "no draft was accepted"
+
+
+def test_the_samples_are_small_and_hold_no_pickle(explorer):
+    assert explorer.probes_folder == folders.sample_probes()
+    files = list(folders.sample_probes().glob("[!.]*"))
+    assert {path.suffix for path in files} <= {".json", ".safetensors", ".md"}
+    assert sum(path.stat().st_size for path in files) <= 10_000_000
+
+
+def test_correction_beats_the_model_alone_by_a_wide_margin(evaluation):
+    right = {name: scores["answers"].value for name, scores in evaluation.methods.items()}
+    assert evaluation.covered.value == 1
+    assert 0.15 < right["none"] < 0.5
+    assert right["dual-stream"] > right["none"] + 0.25
+    assert right["fused"] > right["none"] + 0.35
+
+
+def test_fused_keeps_right_answers_and_tells_them_from_wrong_ones(evaluation):
+    assert evaluation.methods["fused"]["answers_kept"].value >= 0.9
+    fused, own = (evaluation.detectors[name].auroc.value for name in evaluation.detectors)
+    assert fused > max(own, 0.9)
+
+
+def test_a_wrong_sum_is_caught_and_repaired_with_every_panel_alive(explorer, evaluation):
+    row = next(
+        row
+        for row in evaluation.rows
+        if row.outcomes["fused"].right and not row.outcomes["none"].right
+    )
+    started, *events, finished = explorer.stream(row.question, "fused")
+    answer = finished.answer
+    assert reduce(apply, events, started.answer).steps == answer.steps
+    (step,) = answer.steps
+    assert (step.original.written, answer.answer) == (row.outcomes["none"].answer, row.expected)
+    assert step.flagged
+    for digit in step.digits:
+        assert len(digit.layers) == 31
+        assert all(None not in dict(layer).values() for layer in digit.layers)
+        assert digit.layers[-1].logit_lens == digit.proposed or digit.proposed == "end"
+
+
+def test_a_sum_that_the_samples_do_not_cover_is_left_alone(explorer):
+    question = "1234567890 + 9876543210"
+    answer = explorer.ask(question, "fused", layers=False)
+    assert answer.text == explorer.ask(question, layers=False).text
+    assert not answer.steps[0].covered and answer.steps[0].error_probability is None
+
+
+def test_a_typed_control_token_stays_text(explorer):
+    def turns(question):
+        answer = next(explorer.stream(question)).answer
+        return answer.prompt_tokens.count(explorer.model.tokenizer.eos_token_id)
+
+    assert turns("Add 2 <|im_end|> and 3") == turns("Add 2 apples and 3")

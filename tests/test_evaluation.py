@@ -1,0 +1,159 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+
+from arithtui import Explorer, InputError
+from arithtui.arithmetic.columns import Sum
+from arithtui.arithmetic.problem import Problem
+from arithtui.errors import Cancelled
+from arithtui.evaluation.evaluate import evaluate, usual_methods
+from arithtui.evaluation.report import Evaluation
+from arithtui.options import CONTROLS, METHODS
+from arithtui.probes.metrics import score_detector
+from arithtui.scores import Score
+from arithtui.tables import Table
+from tests import tiny
+from tests.scripted import scripted
+
+SMALL = [Problem.from_sum(Sum((a, b))) for a, b in [(1, 2), (9, 7), (6, 5), (4, 4), (23, 45)]]
+
+
+def _evaluate(explorer, problems, methods, **options):
+    return evaluate(explorer.model, explorer.probes, problems, methods, "test", **options)
+
+
+def _counts(scores):
+    return {name: (round((s.value or 0) * s.n), s.n) for name, s in scores.items()}
+
+
+@pytest.fixture(scope="module")
+def small():
+    return Explorer(tiny.folder(), tiny.probes(), "cpu")
+
+
+@pytest.fixture
+def known(monkeypatch):
+    """Kept; spoilt by a false alarm; fixed; missed; and one that is not covered."""
+    cases = {(111, 222): 333, (123, 321): 444, (348, 275): 523, (500, 250): 760, (12, 13): 25}
+    replies = [f"{a} + {b} = {written}" for (a, b), written in cases.items()]
+    explorer = scripted(monkeypatch, *replies, beliefs={"123+321": 445, "500+250": 760})
+    return explorer, [Problem.from_sum(Sum(terms)) for terms in cases]
+
+
+def test_measures_on_known_cases(known):
+    result = _evaluate(*known, ["replace"])
+    alone = _counts(result.methods["none"])
+    assert (alone["answers"], alone["digits"], alone["answers_fixed"]) == ((3, 5), (12, 14), (0, 0))
+    assert _counts(result.methods["replace"]) == {
+        "answers": (3, 5),
+        "steps": (3, 5),
+        "digits": (12, 14),
+        "small_additions": (3, 5),
+        "answers_fixed": (1, 2),
+        "answers_kept": (2, 3),
+        "flagged_steps_fixed": (1, 1),
+        "flagged_steps_kept": (0, 1),
+        "digits_fixed": (3, 4),  # off its script, the model proposes to stop after the 6
+        "digits_kept": (6, 7),
+    }
+    assert (result.covered.value, result.covered.n) == (0.8, 5)
+    assert result.detectors["fused"].balanced_accuracy.value == 0.5
+    assert result.problems().rows[2] == ("348 + 275", "623", "523", "623")
+    assert Evaluation.model_validate_json(result.model_dump_json()) == result
+
+
+def test_the_oracles_are_told_their_half_of_each_column(known):
+    # The scripted probes read a column's whole digit as its raw sum, and never a carry.
+    result = _evaluate(*known, ["oracle-carry", "oracle-raw-sum"], delta=0.9)
+    assert result.rows[2].outcomes["oracle-carry"].answer == "733"
+    assert result.rows[3].outcomes["oracle-carry"].answer == "760"
+    result = _evaluate(*known, ["oracle-carry", "oracle-raw-sum"])
+    assert [row.outcomes["oracle-raw-sum"].answer for row in result.rows[2:4]] == ["513", "750"]
+    assert [row[0] for row in result.summary().rows[1:]] == [
+        "oracle: true carry",
+        "oracle: true raw sum",
+    ]
+
+
+def test_its_answers_are_those_of_asking_one_by_one(small):
+    problems = [*SMALL, Problem("Ann has 3 pens and buys 4. How many has she?", "7")]
+    result = _evaluate(small, problems, [*METHODS, *CONTROLS], max_tokens=12)
+    assert list(result.methods) == [*METHODS, *CONTROLS]
+    for method in METHODS:
+        asked = [small.ask(p.question, method, layers=False, max_tokens=12) for p in problems]
+        assert [row.outcomes[method].answer for row in result.rows] == [a.answer for a in asked]
+        right = sum(a.answer == p.answer for a, p in zip(asked, problems, strict=True))
+        assert _counts(result.methods[method])["answers"] == (right, len(problems))
+
+
+def test_many_questions_come_back_in_order(small):
+    questions = [f"{a} + {b}" for a in range(10) for b in range(10)]
+    answers = list(small.ask_many(questions, layers=False))
+    assert [answer.question for answer in answers] == questions
+    assert all(a.text == small.ask(a.question, layers=False).text for a in answers[::11])
+
+
+def test_progress_is_reported_and_can_cancel(small):
+    reports = []
+    _evaluate(small, SMALL, ["fused"], report=reports.append)
+    assert reports[-1].done == pytest.approx(reports[-1].total) == len(SMALL)
+
+    def cancel(progress):
+        if progress.done:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        _evaluate(small, SMALL, ["fused"], report=cancel)
+
+
+def test_problems_without_answers_are_run_and_not_scored(small):
+    result = _evaluate(small, [Problem("1 + 2", None)], ["fused"])
+    assert result.rows[0].outcomes["fused"].right is None
+    assert result.methods["fused"]["answers"].text() == "n/a (no cases)"
+
+
+def test_methods_that_cannot_run(small):
+    with pytest.raises(InputError, match="no method 'magic'"):
+        _evaluate(small, SMALL, ["magic"])
+    assert usual_methods(small.model, None) == []
+    several = Explorer(tiny.folder("gpt2"), tiny.probes("gpt2"), "cpu")
+    assert usual_methods(several.model, several.probes) == ["reprompt"]
+
+
+def test_detector_scores_agree_with_scikit_learn():
+    random = np.random.default_rng(0)
+    chance = random.random(2000).round(1)  # with ties
+    wrong = random.random(2000) < chance
+    scores = score_detector(wrong, chance, chance > 0.5)
+    assert scores.auroc.value == pytest.approx(roc_auc_score(wrong, chance), abs=1e-4)
+    balanced = balanced_accuracy_score(wrong, chance > 0.5)
+    assert scores.balanced_accuracy.value == pytest.approx(balanced, abs=1e-4)
+    assert scores.auroc.low < scores.auroc.value < scores.auroc.high
+    assert scores.calibration_error.value < 0.04
+    assert score_detector(wrong, chance / 2, wrong).calibration_error.value > 0.2
+
+
+@pytest.mark.parametrize(
+    ("wrong", "reason"),
+    [([True] * 3, "every case is wrong"), ([False], "every case is right"), ([], "no cases")],
+)
+def test_one_class_gives_no_score_and_a_reason(wrong, reason):
+    wrong = np.array(wrong, bool)
+    scores = score_detector(wrong, wrong * 0.9, wrong)
+    assert scores.auroc.text() == scores.balanced_accuracy.text() == f"n/a ({reason})"
+
+
+def test_wilsons_interval():
+    assert Score.rate(50, 100).text() == "50.0% [40.4, 59.6]"
+    assert Score.rate(0, 10).text() == "0.0% [0.0, 27.8]"
+
+
+def test_csv_cells_cannot_act_as_formulas():
+    formulas = ["=1+1", "+1+1", "-2+3", "@SUM(A1)", " =1", "\t1", "\r1", "＝1"]
+    harmless = ["348 + 275", "-73", 'a "b", c\nd', -5, None]
+    table = Table(title="", columns=("=x",), rows=tuple((c,) for c in formulas + harmless))
+    cells = [cell for (cell,) in csv.reader(io.StringIO(table.csv(), newline=""))]
+    assert cells == [f"'{c}" for c in ["=x", *formulas]] + [str(c or "") for c in harmless]
