@@ -45,7 +45,7 @@ def describe(entry: library.Entry, in_full: bool) -> None:
     for prompt, kinds in manifest.covered().items():
         say(f"Covers, under {prompt}: {', '.join(kinds)}")
     say("" if manifest.coverage else "Covers nothing: no kind of step was validated.\n")
-    tables = [results_table, curves_table, transfer_table] if in_full else [results_table]
-    for table in (make(manifest) for make in tables):
+    more = [curves_table(manifest.curves), transfer_table(manifest.transfer)] if in_full else []
+    for table in (results_table(manifest), *more):
         if table.rows:
             print_table(table)

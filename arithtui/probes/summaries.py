@@ -1,6 +1,8 @@
 """A manifest's scores as tables."""
 
-from arithtui.probes.manifest import Manifest
+from collections.abc import Sequence
+
+from arithtui.probes.manifest import Curve, Manifest, Transfer
 from arithtui.tables import Table
 
 
@@ -21,12 +23,12 @@ def results_table(manifest: Manifest) -> Table:
     )
 
 
-def curves_table(manifest: Manifest) -> Table:
+def curves_table(curves: Sequence[Curve]) -> Table:
     def early(layers: tuple[int, ...], accuracy: tuple[float, ...]) -> str:
         found = [value for layer, value in zip(layers, accuracy, strict=True) if 1 <= layer <= 5]
         return f"{max(found):.1%}" if found else ""
 
-    n = manifest.curves[0].n if manifest.curves else 0
+    n = curves[0].n if curves else 0
     return Table(
         title=f"Accuracy on {n:,} held-out digits, at the layer that validated best",
         columns=("probe", "layer", "accuracy", "majority", "layers 1-5"),
@@ -38,12 +40,12 @@ def curves_table(manifest: Manifest) -> Table:
                 f"{c.majority:.1%}",
                 early(c.layers, c.test),
             )
-            for c in manifest.curves
+            for c in curves
         ),
     )
 
 
-def transfer_table(manifest: Manifest) -> Table:
+def transfer_table(transfers: Sequence[Transfer]) -> Table:
     return Table(
         title="Transfer of an MLP probe from one prompt to another",
         columns=("target", "trained", "tested", "accuracy", "n", "majority"),
@@ -56,6 +58,6 @@ def transfer_table(manifest: Manifest) -> Table:
                 t.accuracy.n,
                 f"{t.majority:.1%}",
             )
-            for t in manifest.transfer
+            for t in transfers
         ),
     )

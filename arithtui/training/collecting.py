@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -110,6 +110,7 @@ def _collect_shard(
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other runs out of `folder`. The system frees the lock when its process dies."""
+    new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / ".lock").acquire(timeout=0)
@@ -123,9 +124,8 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            with suppress(OSError):  # leave no trace of a run that wrote nothing
-                (folder / ".lock").unlink()
-                folder.rmdir()
+            if new and [path.name for path in folder.iterdir()] == [".lock"]:
+                shutil.rmtree(folder, ignore_errors=True)  # a run that wrote nothing leaves nothing
 
 
 def _claim(folder: Path, manifest: StoreManifest) -> None:

@@ -8,6 +8,7 @@ import torch
 from arithtui.arithmetic.tasks import Task, problems
 from arithtui.errors import InputError
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.memory import advice_if_out_of_memory
 from arithtui.probes.bank import Bank
 from arithtui.probes.detectors import probes_needed
 from arithtui.probes.kinds import PROBES
@@ -45,7 +46,8 @@ def fit(
     store.manifest.model.require(model.identity, store.folder)
     report(Progress("Reading the store"))
     selection = Selection(store, fitting)
-    with torch.random.fork_rng(range(torch.cuda.device_count())):
+    advice = "Fit fewer layers or smaller probes, or use --device cpu."
+    with advice_if_out_of_memory(advice), torch.random.fork_rng(range(torch.cuda.device_count())):
         torch.manual_seed(fitting.seed)
         return _fit(model, selection, report, on_curves)
 

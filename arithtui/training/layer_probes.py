@@ -27,6 +27,7 @@ def fit_layers(
     report: Report,
     stream: str = "residual",
     on_curves: Callable[[list[Curve]], None] = lambda _: None,
+    fitter: Callable[..., None] = fit_bank,
 ) -> tuple[Bank, list[Curve]]:
     """`probes` are named "kind/target". `on_curves` is given the curves as they grow."""
     index = {split: selection.sample(split) for split in SPLITS}
@@ -37,7 +38,7 @@ def fit_layers(
     for first in range(0, len(layers), size):
         group = tuple(layers[first : first + size])
         bank = Bank(len(group), width, selection.fitting.hidden, probes, detectors)
-        samples = fit_on(bank, selection, group, index, device, stage, stream)
+        samples = fit_on(bank, selection, group, index, device, stage, stream, fitter)
         more = list(curves_of(bank, selection, group, index, samples, stream))
         curves = [_joined(*pair) for pair in zip(curves, more, strict=True)] if curves else more
         banks.append(bank)
@@ -53,6 +54,7 @@ def fit_on(
     device: torch.device,
     stage: Stage,
     stream: str = "residual",
+    fitter: Callable[..., None] = fit_bank,
 ) -> dict[str, Sample]:
     """Fit on the rows `index["train"]`, and give a sample for each entry of `index`."""
     rows = np.concatenate(list(index.values()))
@@ -72,7 +74,7 @@ def fit_on(
     }
     del states, pieces
     seed = selection.fitting.seed
-    fit_bank(
+    fitter(
         bank,
         samples["train"],
         samples["validation"],

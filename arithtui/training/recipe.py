@@ -86,7 +86,12 @@ class Fitting(Record):
             check_choice("detector", detector, DETECTORS)
         if not self.targets or not self.kinds:
             raise InputError("Choose at least one target and one probe kind.")
-        for name, most in (("hidden", 4_096), ("rows", 10**7), ("epochs", 1_000), ("balanced", 20_000)):
+        for name, most in (
+            ("hidden", 4_096),
+            ("rows", 10**7),
+            ("epochs", 1_000),
+            ("balanced", 20_000),
+        ):
             if (value := getattr(self, name)) is not None and not 1 <= value <= most:
                 raise InputError(f"`{name}` must be from 1 to {most:,}, not {value}.")
         return self

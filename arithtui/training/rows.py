@@ -56,6 +56,11 @@ class Rows:
         return self.model_digit != self.true_digit
 
     @property
+    def plain(self) -> np.ndarray:
+        """The rows as the model meets them when it is left alone, up to its first error."""
+        return self.right_prefix & ~self.reprompted
+
+    @property
     def is_digit(self) -> np.ndarray:
         return self.true_digit != END
 

@@ -22,11 +22,10 @@ _FEWEST_OF_A_CLASS = 5  # right results, and wrong ones, in training
 class Selection:
     """Raises `InputError`, with advice, for a store from which no meaningful score can come."""
 
-    def __init__(self, store: Store, fitting: Fitting) -> None:
+    def __init__(self, store: Store, fitting: Fitting, needs_errors: bool = True) -> None:
         self.store, self.fitting, self.rows = store, fitting, store.rows
         rows = self.rows
-        # As the model meets them when it is left alone, up to its first error.
-        self.plain = rows.right_prefix & ~rows.reprompted
+        self.plain, self._needs_errors = rows.plain, needs_errors
         self.chosen = np.ones(len(rows), bool)
         self._check()
         if fitting.balanced:
@@ -120,7 +119,7 @@ class Selection:
                     + (", or choose a task with more errors." if self.fitting.balanced else ".")
                 )
         good, total = int(right["train"].sum()), len(right["train"])
-        if min(good, total - good) < _FEWEST_OF_A_CLASS:
+        if self._needs_errors and min(good, total - good) < _FEWEST_OF_A_CLASS:
             what, advice = ("right", "longer") if 2 * good > total else ("wrong", "shorter")
             raise InputError(
                 f"The model is {what} on {max(good, total - good)} of {total} training results, so "
