@@ -49,7 +49,8 @@ def evaluate(
     chosen = Options(layers=False, **options)  # type: ignore[arg-type]
     setups = [setup_for(model, probes, chosen, name) for name in names]
     tallies: dict[str, Counter[tuple[str, bool]]] = {name: Counter() for name in names}
-    rows, own_steps = [], []
+    rows: list[Row] = []
+    own_steps: list[Step] = []
     batches = answer_all(setups, [problem.question for problem in asked], report)
     for problem, answers in zip(asked, batches, strict=True):
         outcomes = {n: _outcome(problem, a) for n, a in zip(names, answers, strict=True)}

@@ -13,7 +13,10 @@ class _Layer(DynamicLayer):
     length = 0
     fixed_slots: Tensor | None = None
 
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+    def update(
+        self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any
+    ) -> tuple[Tensor, Tensor]:
+        keys, values = key_states, value_states
         if (slots := self.fixed_slots) is not None:
             assert self.keys is not None and self.values is not None
             return self.keys.index_copy_(2, slots, keys), self.values.index_copy_(2, slots, values)

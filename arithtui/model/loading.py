@@ -3,6 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -35,7 +36,7 @@ def load_model(
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             folder, trust_remote_code=trust_remote_code
         )
-        network, found = transformers.AutoModelForCausalLM.from_pretrained(
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
             folder,
             dtype=getattr(torch, dtype) if dtype else _dtype(place),
             # "sequential" fills one card before it takes the next.
@@ -55,6 +56,7 @@ def load_model(
             ) from error
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"Cannot load {name} as a causal language model: {cause}") from error
+    network, found = loaded
     if missing := sorted(found["missing_keys"]):
         raise InputError(f"{name} lacks weights, such as {missing[0]}. Fetch the model again.")
     model = LanguageModel(name, _fingerprint(folder), network, tokenizer)
