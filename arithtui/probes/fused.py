@@ -47,6 +47,10 @@ class FusedReader(nn.Module):
         self.register_buffer("bin_values", (torch.arange(self._sizes[1]) + 0.5) / BINS + carries[0])
         self.register_buffer("temperature", torch.ones(()))
 
+    def features(self, states: Tensor) -> Tensor:
+        """[layers, rows, width] to [rows, layers * width]."""
+        return self.scaler(states).transpose(0, 1).flatten(1)
+
     def encode(self, features: Tensor) -> Tensor:
         """[rows, layers * width] to [rows, wide]."""
         return self._drop(functional.gelu(self.encoder(self._drop(features))))
@@ -69,7 +73,7 @@ class FusedReader(nn.Module):
         self, states: Tensor, model_symbols: Tensor, memory: Tensor | None
     ) -> tuple[Streams, Tensor]:
         """One position: [layers, width] states, and the memory left by the position before."""
-        encoded = self.encode(self.scaler(states[:, None]).view(1, -1))
+        encoded = self.encode(self.features(states[:, None]))
         remembered, memory = self.memory(encoded, memory)
         assert memory is not None
         return self.decide(encoded[0], remembered[0], model_symbols), memory

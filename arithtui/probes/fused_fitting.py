@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from arithtui.probes.fitting import TEMPERATURES, Tick, take_step
@@ -18,9 +18,10 @@ _FEWEST_STEPS = 400
 
 @dataclass(frozen=True)
 class Results:
-    """Rows, and the runs of them that make up results. The large tensors stay on the CPU."""
+    """Rows, and the runs of them that make up results. They stay on the CPU."""
 
-    features: Tensor  # [rows, layers * width], scaled, in 16 bits
+    runs: Tensor  # [results, positions] row numbers, padded with -1
+    features: Tensor  # [rows, features], in 16 bits
     model_symbols: Tensor  # [rows, 11]
     true_digit: Tensor
     raw_sum: Tensor  # -100 at a number's end
@@ -28,8 +29,8 @@ class Results:
     right_prefix: Tensor
 
 
-def read_runs(reader: FusedReader, data: Results, runs: Tensor) -> tuple[Tensor, Streams]:
-    """The rows of `runs` ([runs, positions], padded with -1), and what is read at each."""
+def _read(reader: FusedReader, data: Results, runs: Tensor) -> tuple[Tensor, Streams]:
+    """The rows of `runs`, and what is read at each."""
     device = reader.temperature.device
     present = runs.T >= 0
     present = present[: int(present.any(1).sum())]
@@ -42,53 +43,63 @@ def read_runs(reader: FusedReader, data: Results, runs: Tensor) -> tuple[Tensor,
 
 
 @torch.no_grad()
-def read_all(reader: FusedReader, data: Results, runs: Tensor) -> tuple[Tensor, Streams]:
-    rows, streams = zip(*(read_runs(reader, data, some) for some in runs.split(512)), strict=True)
-    return torch.cat(rows), Streams(*(torch.cat(s).cpu() for s in zip(*streams, strict=True)))
+def fused_at_every_row(reader: FusedReader, data: Results, tick: Tick) -> Tensor:
+    """[rows, 11] log-probabilities."""
+    fused = torch.empty_like(data.model_symbols)
+    for runs in data.runs.split(512):
+        rows, streams = _read(reader, data, runs)
+        fused[rows] = streams.fused.cpu()
+        tick(0)
+    return fused
 
 
-def fit_reader(
-    reader: FusedReader, data: Results, train: Tensor, validation: Tensor, epochs: int, tick: Tick
-) -> None:
-    """`train` and `validation` are runs. The caller seeds torch's generator."""
+def fit_reader(reader: FusedReader, data: Results, basis: Tensor, epochs: int, tick: Tick) -> None:
+    """`data` holds the reader's features times `basis`, which ends up folded into its encoder.
+
+    The caller seeds torch's generator.
+    """
     device = reader.temperature.device
     defined = data.carry_potential.isfinite()
     potential = data.carry_potential.nan_to_num()
     tenths = (potential % 1 * BINS + 1e-4).floor().clamp(max=BINS - 1)
     bins = ((potential.floor() - reader.carries[0]) * BINS + tenths).long()
     bins = bins.where(defined & (bins >= 0) & (bins < len(reader.bin_values)), -100)
-    seen = train[train >= 0]
-    seen = seen[bins[seen] >= 0]
+    train, seen = data.runs, bins >= 0
     reader.bin_values = reader.bin_values.scatter_reduce(
         0, bins[seen].to(device), potential[seen].to(device), "mean"
     )
     labels = Streams(data.raw_sum, bins, data.true_digit, data.right_prefix, data.true_digit)
 
     epochs = max(epochs, min(ceil(_FEWEST_STEPS * _BATCH / len(train)), 3 * epochs))
+    whole, reader.encoder = reader.encoder, nn.Linear(basis.shape[1], reader.encoder.out_features)
+    reader.to(device).requires_grad_(True)
     optimiser = torch.optim.AdamW(reader.parameters(), _RATE, weight_decay=0.1, fused=True)
     steps = epochs * ceil(len(train) / _BATCH)
     batches = (batch for _ in range(epochs) for batch in _shuffled(train))
     reader.train()
     for step, batch in enumerate(batches):
         with torch.enable_grad():
-            rows, streams = read_runs(reader, data, batch)
+            rows, streams = _read(reader, data, batch)
             losses = [
                 functional.nll_loss(stream, wanted[rows].to(device), reduction="sum")
                 for stream, wanted in zip(streams, labels, strict=True)
             ]
             take_step(optimiser, torch.stack(losses).sum() / (5 * _BATCH), _RATE, step / steps)
         tick(1 / steps)
+    whole.load_state_dict({"weight": reader.encoder.weight @ basis.T, "bias": reader.encoder.bias})
+    reader.encoder = whole
     round_as_stored(reader.eval().requires_grad_(False))
-    _calibrate(reader, data, validation)
 
 
 def _shuffled(runs: Tensor) -> list[Tensor]:
     return list(runs[torch.randperm(len(runs))].split(_BATCH))
 
 
-def _calibrate(reader: FusedReader, data: Results, validation: Tensor) -> None:
-    rows, streams = read_all(reader, data, validation)
-    right = data.right_prefix[rows].bool()
-    fused, wanted = streams.fused[right], data.true_digit[rows][right]
+def calibrate(reader: FusedReader, validation: Results, tick: Tick) -> None:
+    right = validation.right_prefix.bool()
+    fused, wanted = (
+        fused_at_every_row(reader, validation, tick)[right],
+        validation.true_digit[right],
+    )
     losses = torch.stack([functional.cross_entropy(fused / t, wanted) for t in TEMPERATURES])
     reader.temperature.fill_(TEMPERATURES[losses.argmin()])

@@ -1,25 +1,29 @@
 """Fitting what correction reads: the fused reader, paper B's last layer, and steering."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from arithtui.correction.rules import steered
 from arithtui.model.language_model import LanguageModel
 from arithtui.probes.bank import Bank
 from arithtui.probes.fused import FusedReader
-from arithtui.probes.fused_fitting import Results, fit_reader, read_all
+from arithtui.probes.fused_fitting import Results, calibrate, fit_reader, fused_at_every_row
 from arithtui.probes.kinds import Scaler
 from arithtui.probes.manifest import Curve
 from arithtui.probes.probe_set import ProbeSet
+from arithtui.probes.whitening import whitening
 from arithtui.progress import Report, Stage
 from arithtui.symbols import END
 from arithtui.training.layer_probes import fit_on
 from arithtui.training.selection import Selection
 
 _FUSED_LAYERS = 6
+_WHITENING_ROWS, _CHUNK_ROWS = 16_000, 4_096
 _COMMON = 1_000  # results; a rarer kind of step is repeated in each epoch
 _MULTIPLES = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)
 _LAST_LAYER_BYTES = 2**30
@@ -41,32 +45,42 @@ def fit_fused(
 ) -> np.ndarray:
     """Fit `reader`, and give its [rows, 11] distribution at the held-out rows."""
     rows, store = selection.rows, selection.store
-    stage = Stage(report, f"Reading states for {title}", len(layers), "layers")
-    features = torch.empty(len(rows), len(layers), store.manifest.model.width, dtype=torch.half)
-    learnt = selection.sample("train", most=20_000)
-    for column, layer in enumerate(layers):
-        states = store.states([layer], np.arange(len(rows)), report=lambda _: stage.advance(0))
-        scaler = Scaler.fitted(states[:, learnt])
-        reader.scaler.mean[column], reader.scaler.spread[column] = scaler.mean[0], scaler.spread[0]
-        features[:, column] = scaler(states)[0]
-        stage.advance()
-    data = Results(
-        features.flatten(1),
-        torch.from_numpy(rows.model_symbols),
-        *(torch.from_numpy(rows.labels(t)) for t in ("true_digit", "raw_sum", "carry_potential")),
-        torch.from_numpy(rows.right_prefix).long(),
-    )
-    train, validation, test = map(selection.runs, ("train", "validation", "test"))
-    kind = selection.kinds[1][train[:, 0]]
-    repeats = np.sqrt(min(_COMMON, len(train) / 10) / np.bincount(kind)[kind]).round().clip(1, 4)
-    train = train.repeat_interleave(torch.from_numpy(repeats).long(), 0)
+    device = reader.temperature.device
+    stage = Stage(report, f"Reading states for {title}", 100, "%")
+
+    def states(index: np.ndarray) -> Tensor:
+        return store.states(layers, index, report=lambda _: stage.advance(0)).to(device)
+
+    def results(split: str, features: Callable[[Tensor], Tensor]) -> Results:
+        index, runs = np.flatnonzero(rows.in_split(split)), selection.runs(split)
+        pieces = []
+        for chunk in np.array_split(index, len(index) // _CHUNK_ROWS + 1):
+            pieces.append(features(states(chunk)).half().cpu())
+            stage.advance(70 * len(chunk) / len(rows))
+        labels = (rows.labels(target) for target in ("true_digit", "raw_sum", "carry_potential"))
+        columns = (rows.model_symbols, *labels, rows.right_prefix.astype(np.int64))
+        return Results(
+            torch.searchsorted(torch.from_numpy(index), runs).where(runs >= 0, -1),
+            torch.cat(pieces),
+            *(torch.from_numpy(column[index]) for column in columns),
+        )
+
+    sample = states(selection.sample("train", most=_WHITENING_ROWS))
+    reader.scaler = Scaler.fitted(sample)
+    basis = whitening(reader.features(sample), lambda done: stage.advance(30 * done))
+    del sample
+    train = results("train", lambda some: reader.features(some) @ basis)
+    held_out = {split: results(split, reader.features) for split in ("validation", "test")}
+
+    kind = selection.kinds[1][rows.in_split("train")][train.runs[:, 0]]
+    repeats = np.sqrt(min(_COMMON, len(kind) / 10) / np.bincount(kind)[kind]).round().clip(1, 4)
+    train = replace(train, runs=train.runs.repeat_interleave(torch.from_numpy(repeats).long(), 0))
     stage = Stage(report, f"Fitting {title}", 100, "%")
-    epochs = selection.fitting.epochs
-    reader.requires_grad_(True)
-    fit_reader(reader, data, train, validation, epochs, lambda done: stage.advance(100 * done))
-    index, streams = read_all(reader, data, torch.cat([validation, test]))
+    fit_reader(reader, train, basis, selection.fitting.epochs, lambda f: stage.advance(100 * f))
+    calibrate(reader, held_out["validation"], stage.advance)
     chances = np.zeros((len(rows), END + 1), np.float32)
-    chances[index] = streams.fused.exp()
+    for split, data in held_out.items():
+        chances[rows.in_split(split)] = fused_at_every_row(reader, data, stage.advance).exp()
     return chances
 
 
@@ -90,7 +104,7 @@ def fit_steering(
     """
     rows, last = selection.rows, [model.identity.layers - 1]
 
-    def last_states(index: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    def last_states(index: np.ndarray) -> tuple[Tensor, Tensor]:
         states = selection.store.states(last, index)[0].to(model.device)
         return states, torch.from_numpy(rows.model_digit[index]).long().to(model.device)
 

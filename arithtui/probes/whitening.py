@@ -1,0 +1,38 @@
+"""A basis in which several layers' states are easy to learn from.
+
+Neighbouring layers are nearly alike, and much of what tells one column from another lies in
+directions of little variance. Gradient descent finds those slowly, unless they are scaled up.
+"""
+
+import torch
+from torch import Tensor
+
+from arithtui.probes.fitting import Tick
+
+_DIRECTIONS = 1024
+_ITERATIONS = 3
+_POWER = 0.3  # 0.5 would give every direction the same variance, and the noise too much say
+
+
+def whitening(sample: Tensor, tick: Tick) -> Tensor:
+    """[features, directions], from centred [rows, features]: the main axes, partly equalised.
+
+    Subspace iteration works in short steps that can be cancelled, at any number of features.
+    """
+    count = max(1, min(_DIRECTIONS, sample.shape[1], len(sample) // 4))
+    blocks = sample.split(1024)
+
+    def covariance_times(basis: Tensor) -> Tensor:
+        product = torch.zeros_like(basis)
+        for block in blocks:
+            product.addmm_(block.T, block @ basis, alpha=1 / len(sample))
+            tick(1 / len(blocks) / (_ITERATIONS + 1))
+        return product
+
+    basis = torch.randn(sample.shape[1], count).to(sample.device)
+    for _ in range(_ITERATIONS):  # the factorisations run on the CPU, as Apple's GPU lacks them
+        basis = torch.linalg.qr(covariance_times(basis).cpu()).Q.to(sample.device)
+    variances, axes = torch.linalg.eigh((basis.T @ covariance_times(basis)).cpu())
+    variances = variances.clamp(min=1e-4 * float(variances.mean()) + 1e-12)
+    scales = variances**-_POWER
+    return basis @ (axes * scales / (variances * scales**2).mean().sqrt()).to(sample.device)
