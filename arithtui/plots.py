@@ -1,8 +1,10 @@
 """Draws a `Plot` as terminal text. This is the only module that uses plotext."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, cycle, pairwise
+from random import Random
 from typing import Any
 
 import plotext
@@ -32,6 +34,7 @@ GREY: Colour = (135, 135, 135)
 SYMBOLS = {"line": "●x▲o■+◆*#@", "scatter": "●x▲o■+◆*#@", "bar": "█▒░▓", "guide": "·-~"}
 SMALLEST = (16, 5)  # columns and rows below which axes leave no room for data
 CELLS_PER_SYMBOL = 5
+WIDEST_BAR = 400  # cells
 LARGEST_VALUE = 1e100
 
 
@@ -43,6 +46,13 @@ class _Mark:
     points: list[Point]
     symbol: str
     colour: Colour
+
+    def marker(self, symbol: str | None = None) -> Any:
+        style = "bold inverted" if self.series.highlight else None
+        pixel = plotext.pixel(foreground=self.colour, style=style)
+        if symbol or len(self.symbol) == 1:
+            return plotext.marker(symbol or self.symbol, pixel=pixel)
+        return plotext.marker(plotext.colorize(self.symbol, pixel), ha=0)
 
 
 def render(plot: Plot, width: int, height: int, colour: bool = True) -> Text:
@@ -113,53 +123,20 @@ def _axes(plot: Plot, marks: list[_Mark], width: int, height: int) -> str:
     figure = type(plotext.figure)(parent=type(plotext.terminal)().limit(False, False))
     figure.plot_size(width, height)
     figure.theme("colorless")
-    bars = [mark for mark in marks if mark.series.style == "bar"]
+    bars = _styled(marks, "bar")
     slot = _bar_slot(bars)
     xs = [x for mark in marks for x, _ in mark.points]
     xs += [x + side * slot / 2 for mark in bars for x, _ in mark.points for side in (-1, 1)]
     ys = [y for mark in marks for _, y in mark.points] + [0.0] * bool(bars)
     x_limits, y_limits = _limits(plot.x_limits, xs), _limits(plot.y_limits, ys)
     cell = (x_limits[1] - x_limits[0]) / width
-
-    def draw(mark: _Mark, points: list[Point], symbol: str, joined: bool = False) -> None:
-        if not points:
-            return
-        style = "bold inverted" if mark.series.highlight else None
-        pixel = plotext.pixel(foreground=mark.colour, style=style)
-        if symbol == "braille" or len(symbol) == 1:
-            marker = plotext.marker(symbol, pixel=pixel)
-        else:
-            marker = plotext.marker(plotext.colorize(symbol, pixel), ha=0)
-        x, y = zip(*points, strict=True)
-        figure.draw(figure.signal(list(x), list(y), marker=marker).lines(joined))
-
-    def inside(mark: _Mark) -> list[Point]:
-        return [(_clamp(x, x_limits), _clamp(y, y_limits)) for x, y in mark.points]
-
-    curves = [mark for mark in marks if mark.series.style == "line"]
-    for mark in marks:
-        if mark.series.style == "guide":
-            draw(mark, inside(mark), mark.symbol, joined=True)
-    for place, mark in enumerate(bars):
-        thickness = 0.8 * slot / len(bars)
-        for x, y in inside(mark):
-            left = x - 0.4 * slot + place * thickness
-            floor = _clamp(0, y_limits)
-            for column in range(max(1, round(thickness / cell)) if y != floor else 0):
-                at = left + (column + 0.5) * cell
-                draw(mark, [(at, floor), (at, y)], mark.symbol, joined=True)
-    for mark in curves:
-        draw(mark, inside(mark), "braille", joined=True)
-    for place, mark in enumerate(curves):
-        # Symbols take turns along the axis, so that curves which coincide all stay visible.
-        draw(mark, _spaced(inside(mark), cell, place, len(curves)), mark.symbol)
-    for mark in marks:
-        if mark.series.style == "scatter":
-            draw(mark, inside(mark), mark.symbol)
-
+    for points, marker, joined in _strokes(marks, cell):
+        x = [_clamp(x, x_limits) for x, _ in points]
+        y = [_clamp(y, y_limits) for _, y in points]
+        figure.draw(figure.signal(x, y, marker=marker).lines(joined))
     for axis, limits, ticks, values, room in (
         ("x", x_limits, plot.x_ticks, xs, width // 9),
-        ("y", y_limits, plot.y_ticks, ys, height // 2),
+        ("y", y_limits, plot.y_ticks, ys, (height - 1) // 3),
     ):
         if ticks is None:
             ticks = _round_ticks(limits, min(room, 10), all(v == round(v) for v in values))
@@ -169,6 +146,45 @@ def _axes(plot: Plot, marks: list[_Mark], width: int, height: int) -> str:
         if not shown:
             figure.ruler(axis).frequency(0)
     return figure.build().string().rstrip("\n")
+
+
+def _styled(marks: list[_Mark], style: str) -> list[_Mark]:
+    return [mark for mark in marks if mark.series.style == style]
+
+
+def _strokes(marks: list[_Mark], cell: float) -> Iterator[tuple[list[Point], Any, bool]]:
+    """From back to front: points, their marker or markers, and whether to join them."""
+    guides, bars, curves, scatters = (
+        _styled(marks, s) for s in ("guide", "bar", "line", "scatter")
+    )
+    for mark in guides:
+        yield mark.points, mark.marker(), True
+    slot = 0.8 * _bar_slot(bars)
+    for place, mark in enumerate(bars):
+        thickness = slot / len(bars)
+        for x, y in mark.points:
+            left = x - slot / 2 + place * thickness
+            for column in range(max(1, round(min(thickness / cell, WIDEST_BAR))) if y else 0):
+                at = left + (column + 0.5) * cell
+                yield [(at, 0), (at, y)], mark.marker(), True
+    for mark in curves:
+        yield mark.points, mark.marker("braille"), True
+    for place, mark in enumerate(curves):
+        yield _spaced(mark.points, cell, place, len(curves)), mark.marker(), False
+    # Shuffled, or else the last series would take every crowded cell and seem the commonest.
+    crowd = [
+        (point, marker)
+        for mark in scatters
+        if not mark.series.highlight
+        for marker in [mark.marker()]
+        for point in mark.points
+    ]
+    Random(0).shuffle(crowd)
+    if crowd:
+        yield [point for point, _ in crowd], [marker for _, marker in crowd], False
+    for mark in scatters:
+        if mark.series.highlight:
+            yield mark.points, mark.marker(), False
 
 
 def _clamp(value: float, limits: Limits) -> float:
@@ -192,7 +208,7 @@ def _bar_slot(bars: list[_Mark]) -> float:
 
 
 def _spaced(points: list[Point], cell: float, place: int, curves: int) -> list[Point]:
-    """The points that get a symbol, on the curve at `place` among `curves`."""
+    """The points that get a symbol. Curves take turns, so that those which coincide all show."""
     span = abs(points[-1][0] - points[0][0])
     stride = round(CELLS_PER_SYMBOL * cell * (len(points) - 1) / span) if span else 1
     if stride <= 1 and len(points) < 4 * curves:
@@ -207,6 +223,7 @@ def _round_ticks(limits: Limits, most: int, whole: bool) -> Ticks:
     if whole and high - low > 1:
         least = max(least, 1)
     power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * size for size in (1, 2, 5, 10) if power * size >= least * (1 - 1e-9))
+    sizes = (1, 2, 2.5, 5, 10) if power >= 10 or not whole else (1, 2, 5, 10)
+    step = next(power * size for size in sizes if power * size >= least * (1 - 1e-9))
     places = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     return tuple((_clamp(place * step, limits), f"{place * step:g}") for place in places)

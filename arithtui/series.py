@@ -19,7 +19,7 @@ class Series:
     style: Style = "line"
     symbol: str | None = None  # in place of the next free symbol; a scatter may use a short word
     colour: int | None = None  # a place in the palette, in place of the next free one
-    highlight: bool = False  # drawn in reverse video
+    highlight: bool = False  # drawn in reverse video, and over the other scatters
 
     def __post_init__(self) -> None:
         if len(self.x) != len(self.y):
@@ -31,7 +31,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot:
-    """Series on one pair of axes; later series are drawn over earlier ones."""
+    """Series on one pair of axes. A point outside the limits is drawn at the edge."""
 
     title: str
     x_label: str

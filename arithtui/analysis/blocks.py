@@ -1,0 +1,68 @@
+"""What the attention and the MLP of each block add to the residual stream."""
+
+from collections.abc import Mapping
+
+from arithtui.analysis import closed_form
+from arithtui.analysis.inputs import Inputs
+from arithtui.analysis.probing import (
+    accuracy_view,
+    baseline,
+    onset,
+    sample_note,
+    solved_curves,
+    subsample,
+)
+from arithtui.analysis.result import Result
+from arithtui.analysis.slips import carry_matters
+from arithtui.probes.manifest import Curve
+from arithtui.probes.targets import TARGETS
+
+_TARGETS = ("carry", "raw_sum", "true_digit")
+_HALVES = {"attention": "attention", "mlp": "the MLP"}  # in the order in which a block runs them
+
+
+def analyze(inputs: Inputs) -> Result:
+    selection = subsample(inputs, (3_000, 1_000, 1_000), carry_matters(inputs.rows))
+    layers = [layer for layer in inputs.store.layers if layer]  # the embedding has no block
+    inputs.require(len(layers), "layers after the embedding", fewest=1)
+    names = [f"logistic/{target}" for target in _TARGETS]
+    curves: dict[str, dict[str, Curve]] = {target: {} for target in _TARGETS}
+    for stream, half in _HALVES.items():
+        for curve in solved_curves(inputs, selection, layers, names, stream=stream):
+            curves[curve.target][half] = curve
+    views = [
+        accuracy_view(f"Reading {TARGETS[target].title} from each block's outputs", halves)
+        for target, halves in curves.items()
+    ]
+    notes = (
+        sample_note(selection),
+        "An output shows a target from the first block at which validation accuracy is halfway "
+        "from its baseline to its best, if its best halves the baseline's errors. That a probe "
+        "can read something does not prove that the model uses it.",
+        "Digits whose carry follows from their position, such as the units, are left out.",
+        closed_form.NOTE,
+    )
+    findings = [_writer("The carry", curves["carry"]), _writer("The raw sum", curves["raw_sum"])]
+    return inputs.result(findings, views, notes)
+
+
+def _stands_out(curve: Curve) -> bool:
+    """Whether the best block makes at most half the baseline's errors."""
+    return 1 - max(curve.validation) <= (1 - baseline(curve, curve.validation)) / 2
+
+
+def _writer(what: str, halves: Mapping[str, Curve]) -> str:
+    onsets = {
+        half: n for half, curve in halves.items() if _stands_out(curve) and (n := onset(curve))
+    }
+    if not onsets:
+        half, best = max(halves.items(), key=lambda pair: max(pair[1].validation))
+        return (
+            f"{what} has no clear source: {half} of block {best.best_layer} gives "
+            f"{best.score().text()}, against {baseline(best, best.test):.0%} at the start."
+        )
+    first, *others = sorted(onsets, key=onsets.__getitem__)
+    block = onsets[first]
+    later = "".join(f", and in {half} from block {onsets[half]}" for half in others)
+    score = halves[first].score(block).text()
+    return f"{what} first shows in {first} of block {block} ({score}){later}."

@@ -1,0 +1,86 @@
+"""Probes against the logit lens, layer by layer."""
+
+import numpy as np
+import torch
+
+from arithtui.analysis import closed_form
+from arithtui.analysis.inputs import Inputs
+from arithtui.analysis.probing import accuracy_view, onset, sample_note, solved_curves, subsample
+from arithtui.analysis.result import Result
+from arithtui.probes.manifest import Curve
+from arithtui.probes.targets import TARGETS
+from arithtui.progress import Stage
+from arithtui.training.selection import Selection
+
+_TARGETS = ("model_digit", "true_digit")
+_SIZES = (3_000, 70, 150)  # few are held out, as each takes the whole head at every layer
+_READINGS = ("logit lens", "lens, digits only")
+
+
+def analyze(inputs: Inputs) -> Result:
+    selection = subsample(inputs, _SIZES)
+    names = [f"logistic/{target}" for target in _TARGETS]
+    probes = solved_curves(inputs, selection, inputs.store.layers, names)
+    read = _lens(inputs, selection)
+    curves = {
+        probe.target: {"linear probe": probe}
+        | {name: _scored(probe, read[:, k], selection) for k, name in enumerate(_READINGS)}
+        for probe in probes
+    }
+    views = [
+        accuracy_view(f"Reading {TARGETS[target].title}", found) for target, found in curves.items()
+    ]
+    notes = (
+        sample_note(selection),
+        "The logit lens is right when its likeliest token of all is the digit. With digits only, "
+        "it chooses among the ten.",
+        closed_form.NOTE,
+    )
+    said = curves["model_digit"]
+    return inputs.result(_findings(said["linear probe"], said["logit lens"]), views, notes)
+
+
+def _held_out(selection: Selection) -> list[np.ndarray]:
+    return [selection.sample(split) for split in ("validation", "test")]
+
+
+@torch.no_grad()
+def _lens(inputs: Inputs, selection: Selection) -> np.ndarray:
+    """[layers, readings, rows]: the symbols read at the validation rows and then the test rows."""
+    model, index, layers = inputs.model, np.concatenate(_held_out(selection)), inputs.store.layers
+    stage = Stage(inputs.report, "Reading the logit lens", len(layers), "layers")
+    read = []
+    for states in inputs.store.states(layers, index, report=lambda _: stage.advance(0)):
+        logits = model.unembed(states.to(model.device))
+        among_digits = logits[:, model.digit_tokens].argmax(-1)
+        read.append(torch.stack([model.symbol_of(logits.max(-1).indices), among_digits]).cpu())
+        stage.advance()
+    return torch.stack(read).numpy()
+
+
+def _scored(probe: Curve, read: np.ndarray, selection: Selection) -> Curve:
+    validation, test = _held_out(selection)
+    right = read == selection.rows.labels(probe.target)[np.concatenate([validation, test])]
+    halves = np.split(right, [len(validation)], axis=1)
+    on_validation, on_test = (tuple(half.mean(1).tolist()) for half in halves)
+    return probe.model_copy(update={"kind": "lens", "validation": on_validation, "test": on_test})
+
+
+def _findings(probe: Curve, lens: Curve) -> list[str]:
+    early, late = onset(probe), onset(lens)
+    if early is None or late is None:
+        who = "a probe" if early is None else "the logit lens"
+        return [f"There is no gap to measure: {who} reads the digit no better late than early."]
+    if late <= early:
+        return [
+            f"The logit lens finds the model's digit at layer {late}, and a probe at layer "
+            f"{early}. Unlike paper B, this shows no decoding gap."
+        ]
+    between = [layer for layer in probe.layers if early <= layer < late]
+    gaps = dict(zip(probe.layers, np.subtract(probe.validation, lens.validation), strict=True))
+    widest = max(between, key=gaps.__getitem__)
+    return [
+        f"A probe finds the model's digit at layer {early}, and the logit lens only at {late}.",
+        f"The gap between is widest at layer {widest}: {probe.score(widest).text()} against "
+        f"{lens.score(widest).text()}.",
+    ]

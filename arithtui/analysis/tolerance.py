@@ -1,0 +1,108 @@
+"""Dual-stream correction against its tolerance δ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arithtui.analysis.inputs import Inputs
+from arithtui.analysis.probing import sample_note
+from arithtui.analysis.result import Result, View, percent, table
+from arithtui.analysis.streams import Streams, best_layers, read_streams, stream_rows
+from arithtui.correction.rules import consistent_digit
+from arithtui.scores import Score
+from arithtui.series import Plot, Series
+from arithtui.training.selection import Selection
+
+DELTAS = (*(n / 50 for n in range(11)), 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    streams: Streams
+    chosen: float  # the δ that validates best
+    scores: dict[float, dict[str, Score]]  # on the test rows, by δ and by measure
+
+
+def analyze(inputs: Inputs) -> Result:
+    selection, last = stream_rows(inputs), inputs.store.layers[-1]
+    sweeps = [
+        _sweep(selection, read_streams(inputs, selection, layers))
+        for layers in dict.fromkeys([best_layers(inputs), (last, last)])
+    ]
+    alone = _scores(selection, "test", ~inputs.rows.wrong)
+    best = sweeps[0]
+    scores, strict = best.scores[best.chosen], best.scores[0]["digits right"]
+    findings = [
+        f"δ = {best.chosen:g} validates best: {scores['digits right'].text()} of digits are right, "
+        f"against {alone['digits right'].value:.1%} for the model alone and {strict.value:.1%} "
+        "at δ = 0.",
+        f"It fixes {scores['wrong digits fixed'].text()} of wrong digits and keeps "
+        f"{scores['right digits kept'].text()} of right ones.",
+    ]
+    titles = ("Dual-stream from the best layers", "Dual-stream from the last layer, as in paper B")
+    notes = (
+        f"MLP probes read {best.streams.origin}, where linear probes validate best.",
+        sample_note(selection),
+        "Each digit follows the right digits before it, and the number's length is given, as in "
+        "paper B. `arithtui eval --delta` measures free-running answers.",
+    )
+    views = [_view(title, sweep, alone) for title, sweep in zip(titles, sweeps, strict=False)]
+    return inputs.result(findings, views, notes)
+
+
+def _sweep(selection: Selection, streams: Streams) -> _Sweep:
+    rows = selection.rows
+    index = np.concatenate([selection.sample(split) for split in ("validation", "test")])
+    columns = (
+        rows.model_digit,
+        streams.raw_sum,
+        streams.carry_potential,
+        selection.possible_carries,
+    )
+    cases = list(zip(*(column[index].tolist() for column in columns), strict=True))
+    right = {delta: np.zeros(len(rows), bool) for delta in DELTAS}
+    for delta, found in right.items():
+        digits = [consistent_digit(said, r, phi, delta, carries) for said, r, phi, carries in cases]
+        found[index] = digits == rows.true_digit[index]
+    validation = selection.sample("validation")
+    chosen = max(DELTAS, key=lambda delta: right[delta][validation].sum())
+    return _Sweep(streams, chosen, {d: _scores(selection, "test", right[d]) for d in DELTAS})
+
+
+def _scores(selection: Selection, split: str, right: np.ndarray) -> dict[str, Score]:
+    rows, index = selection.rows, selection.sample(split)
+    hits = {
+        "digits right": right[index],
+        "wrong digits fixed": right[index][rows.wrong[index]],
+        "right digits kept": right[index][~rows.wrong[index]],
+    }
+    if selection.store.collection.sampling == "live":  # the others lack some of a result's digits
+        hits["results right"] = selection.results_right(right, rows.in_split(split))
+    return {name: Score.rate(int(found.sum()), len(found)) for name, found in hits.items()}
+
+
+def _view(title: str, sweep: _Sweep, alone: dict[str, Score]) -> View:
+    series = [
+        Series(name, DELTAS, [percent(sweep.scores[delta][name].value) for delta in DELTAS])
+        for name in alone
+    ]
+    baseline = [percent(alone["digits right"].value)] * 2
+    series.append(Series("digits right, model alone", (0, DELTAS[-1]), baseline, "guide"))
+    cases = {"model alone": alone} | {
+        f"{delta:g}" + " (chosen)" * (delta == sweep.chosen): scores
+        for delta, scores in sweep.scores.items()
+    }
+    columns = ("δ", *(column for name in alone for column in (name, "±")))
+    cells = (
+        (name, *(cell for score in found.values() for cell in _with_margin(score)))
+        for name, found in cases.items()
+    )
+    sizes = ", ".join(f"{score.n:,}" for score in alone.values())
+    figures = table(f"% of test cases (n = {sizes}), with {sweep.streams.origin}", columns, cells)
+    return View(Plot(title, "tolerance δ", "%", series), figures)
+
+
+def _with_margin(score: Score) -> tuple[float | None, float | None]:
+    """The value and half its 95% interval, in percent."""
+    margin = None if score.high is None or score.low is None else (score.high - score.low) / 2
+    return percent(score.value), percent(margin)

@@ -1,0 +1,122 @@
+"""The analyses that fit probes."""
+
+import numpy as np
+import pytest
+import torch
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from arithtui.analysis.catalogue import Request
+from arithtui.analysis.closed_form import solve_bank
+from arithtui.analysis.probing import onset
+from arithtui.analysis.run import analyze
+from arithtui.errors import InputError
+from arithtui.options import DETECTORS, KINDS
+from arithtui.probes.bank import Bank
+from arithtui.probes.fitting import Sample
+from arithtui.probes.manifest import Curve, Manifest
+from arithtui.progress import silent
+from arithtui.training.store import Store
+from tests.analysis import planted
+from tests.analysis.planted import rows_of, run, series_of, write_store
+
+
+def curve(validation, test):
+    layers = tuple(range(len(test)))
+    fields = {"validation": validation, "test": test, "n": 500, "majority": 0.1}
+    return Curve(kind="mlp", target="raw_sum", layers=layers, **fields)
+
+
+def test_the_closed_form_is_linear_discriminant_analysis():
+    random = np.random.default_rng(0)
+    labels = random.choice(4, 3_000, p=[0.5, 0.3, 0.15, 0.05])
+    features = random.normal(size=(4, 6))[labels] + random.normal(size=(3_000, 6)) * 2
+    features -= features.mean(0)
+    sample = Sample(torch.tensor(features).float()[None], {"raw_sum": torch.tensor(labels)})
+    bank = Bank(1, 6, 1, ["logistic/raw_sum"], ())
+    solve_bank(bank, sample, sample, 0, silent)
+    chances = bank.distribution("logistic/raw_sum", sample.features)[0].numpy()
+    wanted = LinearDiscriminantAnalysis().fit(features, labels).predict_proba(features)
+    assert chances[:, :4] == pytest.approx(wanted, abs=0.01)
+    assert not chances[:, 4:].any()
+
+
+def test_the_onset_is_chosen_on_validation_rows_and_needs_a_real_rise():
+    assert onset(curve((0.1, 0.1, 0.2, 0.9, 0.9), (0.1, 0.1, 0.9, 0.9, 0.9))) == 3
+    assert onset(curve((0.7, 0.7, 0.7, 0.72), (0.7, 0.7, 0.7, 0.72))) is None
+
+
+def test_layers_finds_the_onset_and_a_probe_fails_under_another_prompt(tmp_path):
+    result = run("layers", write_store(tmp_path, prompts=("paper-b", "paper-a-0")))
+    assert f"Raw sum appears at layer {planted.COMPUTED}" in result.findings[0]
+    views = {view.plot.title: view for view in result.views}
+    assert set(KINDS) < {series.label for series in views["Reading raw sum"].plot.series}
+    assert set(DETECTORS[1:]) < {s.label for s in views["Detecting a wrong digit"].plot.series}
+    for place, bars in enumerate(views["Reading the true digit under another prompt"].plot.series):
+        assert bars.y[place] > 80
+        assert bars.y[1 - place] < 30
+
+
+def test_layers_shows_the_recorded_curves_of_the_probes_in_use_without_a_store():
+    rising = (0.1, 0.1, 0.9, 0.95)
+    manifest = Manifest.model_construct(model=planted.IDENTITY, curves=(curve(rising, rising),))
+    result = analyze(Request("layers"), manifest=manifest)
+    assert series_of(result, "raw sum").y == (10, 10, 90, 95)
+    assert "appears at layer 2" in result.findings[0]
+    with pytest.raises(InputError, match="No probe set"):
+        analyze(Request("layers", fit="in-use"))
+
+
+def test_lens_finds_the_gap_between_knowing_and_saying(store):
+    result = run("lens", store)
+    assert (
+        f"layer {planted.COMPUTED}, and the logit lens only at {planted.SAID}" in result.findings[0]
+    )
+    in_the_gap = rows_of(result)[planted.COMPUTED]
+    assert in_the_gap["linear probe"] == 100
+    assert in_the_gap["logit lens"] < 25
+
+
+def test_blocks_finds_the_half_that_writes_each_thing(store):
+    carry, raw_sum = run("blocks", store).findings
+    assert carry.startswith(f"The carry first shows in attention of block {planted.CARRY_BLOCK} ")
+    assert f"first shows in the MLP of block {planted.RAW_SUM_BLOCK} " in raw_sum
+
+
+def test_errors_are_counted_by_position_and_size_and_blamed_on_neither_stream(store):
+    result, rows = run("errors", store), Store(store).rows
+    positions, sizes = rows_of(result, 0), rows_of(result, 1)
+    assert positions["1"]["%"] == pytest.approx(
+        100 * rows.wrong[rows.position == 1].mean(), abs=0.1
+    )
+    assert positions["3"]["%"] == 0
+    too_low = (rows.wrong & (rows.carry == 1)).sum() / rows.wrong.sum()
+    assert sizes["-1"]["%"] == pytest.approx(100 * too_low, abs=0.1)
+    assert sizes["-1"]["%"] + sizes["+1"]["%"] == pytest.approx(100)
+    neither, raw_sum, _, both = series_of(result, "wrong digits", 2).y
+    assert neither > 60
+    assert raw_sum == both == 0
+
+
+def test_a_wider_tolerance_fixes_fewer_digits_and_keeps_more(store):
+    result = run("tolerance", store)
+    fixed, kept = (
+        series_of(result, name).y for name in ("wrong digits fixed", "right digits kept")
+    )
+    assert list(fixed) == sorted(fixed, reverse=True)
+    assert list(kept) == sorted(kept)
+    # The probe reads the true Φ, and the model's errors lie within three σ of the threshold.
+    assert fixed[0] > 60
+    assert fixed[-1] < 3
+    assert kept[-1] == 100
+    table = rows_of(result)
+    (chosen,) = (row for name, row in table.items() if "chosen" in name)
+    assert chosen["digits right"] > table["model alone"]["digits right"] + 4
+
+
+def test_a_model_that_never_errs_gets_an_explanation(tmp_path):
+    store = write_store(tmp_path, 400, sigma=0)
+    assert run("errors", store).findings == ("The model gets all 1,600 digits right.",)
+    assert "no curve is fitted" in run("bathtub", store).findings[0]
+    assert "logit lens only at" in run("lens", store).findings[0]
+    with pytest.raises(InputError, match="probes cannot learn to tell its errors"):
+        run("tolerance", store)

@@ -1,0 +1,116 @@
+"""`arithtui analyze`, and where its states come from."""
+
+import csv
+import json
+import pickle
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from arithtui import folders
+from arithtui.analysis import sources
+from arithtui.analysis.catalogue import ANALYSES, Request
+from arithtui.analysis.run import analyze
+from arithtui.arithmetic.tasks import Task
+from arithtui.cli import main
+from arithtui.errors import Cancelled, InputError
+from arithtui.progress import silent
+from arithtui.training.recipe import STREAMS
+from arithtui.training.store import shard_path
+from tests import tiny
+from tests.analysis.planted import Model, run, write_store
+
+
+def test_it_prints_a_plot_its_table_and_its_findings(store, capsys):
+    assert main(["analyze", "bathtub", "--activations", str(store), "--view", "2"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    for text in (ANALYSES["bathtub"].about, "┤", "R²", "the noise is σ = 0.1", "--view 3: Noise"):
+        assert text in printed
+
+
+def test_it_exports_json_csv_and_an_image(store, tmp_path, capsys):
+    outs = [f"--out={tmp_path}/tub.{suffix}" for suffix in ("json", "csv", "svg")]
+    assert main(["analyze", "bathtub", "--activations", str(store), "--json", *outs]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed == json.loads((tmp_path / "tub.json").read_text())
+    table = printed["views"][0]["table"]
+    rows = list(csv.reader((tmp_path / "tub.csv").read_text().splitlines()))
+    assert rows == [table["columns"], *([str(cell) for cell in row] for row in table["rows"])]
+    assert "measured" in "".join(ElementTree.parse(tmp_path / "tub.svg").getroot().itertext())
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("bathtub --layer 3", "belongs to map"),
+        ("bathtub --out plot.png", "End the name"),
+        ("bathtub --view all --out plot.svg", "one view"),
+        ("bathtub --view 9", "choose from 1 to 3"),
+        ("bathtub --seed -1", "seed must be"),
+        ("trajectory --position 3", "Choose from: 0, 1, 2, all"),
+        ("trajectory --task sub:2x3", "Choose from: add:2x4 paper-b"),
+    ],
+)
+def test_bad_options_are_explained(store, capsys, words, message):
+    assert main(["analyze", *words.split(), "--activations", str(store)]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_the_faces_read_a_result_without_torch(store):
+    code = (
+        "import pickle, sys, arithtui.cli.analyze, arithtui.tui.analyze\n"
+        "assert pickle.load(sys.stdin.buffer).views\n"
+        "assert not {'torch', 'numpy'} & set(sys.modules)"
+    )
+    results = pickle.dumps(run("bathtub", store))
+    subprocess.run([sys.executable, "-c", code], input=results, check=True)
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_each_analysis_can_be_cancelled_and_refuses_a_store_that_is_too_small(
+    name, store, tmp_path
+):
+    reports = []
+
+    def cancel(progress):
+        reports.append(progress)
+        if len(reports) > 2:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        analyze(Request(name, store), Model(), report=cancel)
+    with pytest.raises(InputError, match="Too few"):
+        run(name, write_store(tmp_path, 4))
+
+
+def test_a_store_of_another_model_is_refused(store):
+    with pytest.raises(InputError, match="was made for planted"):
+        analyze(Request("map", store), tiny.model())
+
+
+def test_a_store_at_hand_is_used_and_an_unfinished_one_is_passed_over():
+    shard_path(write_store(folders.stores() / "a", 600), 0).unlink()
+    write_store(folders.stores() / "b", 500)
+    result = analyze(Request("bathtub"), Model())
+    assert result.source.endswith(str(folders.stores() / "b"))
+    assert "unfinished" in result.notes[-1]
+
+
+@pytest.mark.parametrize("task", ["add:2x3", "add:5x12"])
+def test_the_small_store_serves_every_analysis(task):
+    collection = sources.small_collection(task, "paper-b")
+    assert collection.streams == STREAMS
+    assert len({Task.parse(part.task).operands for part in collection.parts}) == 3
+    assert len({part.prompt for part in collection.parts}) == 2
+
+
+def test_with_no_store_one_is_collected_with_progress_and_kept(monkeypatch):
+    collection = tiny.SMALL_SUMS.model_copy(update={"streams": STREAMS})
+    monkeypatch.setattr(sources, "small_collection", lambda *_: collection)
+    reports = []
+    first = analyze(Request("map"), tiny.model(), report=reports.append)
+    assert any(p.stage == "Collecting" and 0 < p.done < p.total for p in reports)
+    assert analyze(Request("map"), tiny.model(), report=silent) == first
+    assert len(list(folders.stores().iterdir())) == 1
