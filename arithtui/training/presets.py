@@ -104,13 +104,13 @@ def _standard(size: Task) -> list[tuple[str, int]]:
         ("sub:2x1", 55),
         (f"add:{n}x{digits - 1}", 2_500),
         (str(size), 7_000),
-        (f"add:{n}x{longer}", 5_500),
-        (f"add:{n}x{longest}", 5_500),
+        (f"add:{n}x{longer}", 4_000),
+        (f"add:{n}x{longest}", 4_500),
         (f"add:2x1-{longer}u", 8_000),
         (f"add:2x1-{longest}u", 1_000),
         (f"sub:2x{digits}", 8_000),
-        (f"sub:2x1-{longer}", 3_000),
-        (f"add:3x1-{digits}", 1_500),
+        (f"sub:2x1-{longer}", 2_000),
+        (f"add:3x1-{digits}", 1_000),
     ]
 
 
