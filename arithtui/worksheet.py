@@ -1,6 +1,6 @@
 """A step as a column worksheet, and a digit as a strip of layers. Both faces draw these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from rich.style import Style
 from rich.text import Text
@@ -157,7 +157,7 @@ def layer_strip(digit: Digit, width: int = 80) -> Text:
     potentials = [layer.carry_potential for layer in layers if layer.carry_potential is not None]
     low = min(0, round(min(potentials, default=0)))
     high = max(low + 2, round(max(potentials, default=0)))
-    rows = {
+    rows: dict[str, Sequence[Cell | None]] = {
         "will say": [_reading(layer, "will_say", layer.will_say, "") for layer in layers],
         "true digit": [_reading(layer, "true_digit", layer.true_digit, PROBED) for layer in layers],
         "raw sum": [_reading(layer, "raw_sum", layer.raw_sum, PROBED) for layer in layers],
@@ -183,7 +183,7 @@ def layer_at(digit: Digit, width: int, column: int) -> int:
     return layers[min(max((column - STRIP_LABEL) // cell, 0), len(layers) - 1)].layer
 
 
-def strip_row(label: str, cells: list[Cell | None] | list[Cell], width: int) -> Text:
+def strip_row(label: str, cells: Sequence[Cell | None], width: int) -> Text:
     runs: list[Cell] = [(label.ljust(STRIP_LABEL), FAINT)]
     for text, style in (cell or (" ", FAINT) for cell in cells):
         before = runs.pop()[0] if runs[-1][1] == style else ""  # few spans draw faster

@@ -48,7 +48,7 @@ def _next_step(answer: Answer) -> Text:
     if not steps:
         return Text("The model wrote no equation, so there is nothing to read.", FAINT)
     if not any(step.covered for step in steps):
-        return Text("The probes do not cover this, so it is left alone. F3 lists what they cover.")
+        return Text("Not covered by the probes, so left alone. The Library (F3) lists what is.")
     if answer.correction != "none":
         changed = any(step.original and step.original.written != step.written for step in steps)
         if changed and not wrong:

@@ -12,7 +12,8 @@ from arithtui.tui.panel import Panel
 from arithtui.worksheet import STRIP_LABEL, worksheet
 
 _FRAME = 4  # columns of a panel's border and padding
-_WIDEST_STRIP = 39  # layers for which the panel is widened; more are thinned out
+_SIDE = 38  # columns that the carry and detector panels like to have
+_WIDEST_STRIP = 37  # layers for which the panel is widened; more are thinned out
 
 
 def draw(page: Page, talk: Conversation) -> None:
@@ -22,7 +23,8 @@ def draw(page: Page, talk: Conversation) -> None:
     shell.selected_answer, shell.selected_digit = answer, digit
     if shell.loaded:
         layers = min(shell.loaded.model.layers, _WIDEST_STRIP)
-        panels["layers"].styles.min_width = STRIP_LABEL + layers + _FRAME
+        roomy = page.size.width >= STRIP_LABEL + 2 * layers + _FRAME + _SIDE
+        panels["layers"].styles.min_width = STRIP_LABEL + (1 + roomy) * layers + _FRAME
     _draw_status(page.query_one("#status", Static), advice(shell, talk))
     _draw_history(panels["history"], talk)
     _retitle(panels, talk)

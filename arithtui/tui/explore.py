@@ -66,6 +66,8 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         Binding(
             "pagedown", "answer(1)", "Later", False, tooltip="Show the next answer", priority=True
         ),
+        _key("shift+up", "scroll_text(-3)", "Scroll up", "Scroll the panels that overflow"),
+        _key("shift+down", "scroll_text(3)", "Scroll down", "Scroll the panels that overflow"),
         _key("ctrl+l", "layer", "Layer", "Plot one layer's distributions", show=True),
         _key("f9", "push", "Push", "Push the digit's state towards its neighbours", show=True),
         _key("ctrl+y", "copy", "Copy", "Copy the answer and its worksheets"),
@@ -114,19 +116,19 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         yield HorizontalGroup(Static("> ", id="caret"), field, id="entry")
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self._begin)
+        self.watch(self.app, "drawn", self._begin)
 
-    def _begin(self) -> None:
+    def _begin(self, drawn: bool) -> None:
+        if not drawn:
+            return
         if self.talk.history.problem:
             self.shell.tell(self.talk.history.problem, failure=True)
         self.watch(self.app, "load_progress", lambda: self._changed(False), init=False)
         for name in ("loaded", "load_failure"):
             self.watch(self.app, name, self._forget_failure, init=False)
-        self.screen_layout_refresh_signal.subscribe(self, lambda _: self._changed(False))
+        for signal in (self.screen_layout_refresh_signal, self.app.screen_change_signal):
+            signal.subscribe(self, lambda _: self._changed(False))
         self._draw()
-
-    def on_screen_resume(self) -> None:
-        self._changed(False)
 
     def ask(self, question: str, **overrides: Any) -> bool:
         """Whether the question was taken. `overrides` are fields of `Options`."""
@@ -210,6 +212,10 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
 
     def action_answer(self, by: int) -> None:
         self.talk.move_answer(by)
+
+    def action_scroll_text(self, by: int) -> None:
+        for widget in self.query("Panel, #panels"):
+            widget.scroll_relative(y=by, animate=False)
 
     def action_layer(self, layer: int = -1) -> None:
         if (digit := self.talk.digit) and digit.layers:

@@ -20,7 +20,9 @@ class Line(Document):
     REMEDY = "Delete that line, or the file."
 
     question: str
-    file: str | None = Field(None, pattern=r"^[0-9]+\.json\.gz$")  # None until it is answered
+    file: str | None = Field(
+        default=None, pattern=r"^[0-9]+\.json\.gz$"
+    )  # None until it is answered
     correction: str = "none"
     result: str | None = None
     right: bool | None = None  # whether all its steps are

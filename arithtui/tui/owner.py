@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from itertools import count
 from threading import Thread
 from typing import Any, NamedTuple, Self
@@ -61,9 +60,8 @@ class Owner:
         """
         number, listeners = next(self._numbers), self._listeners
         replies: asyncio.Queue[Reply] = asyncio.Queue()
-        listeners[number] = partial(
-            asyncio.get_running_loop().call_soon_threadsafe, replies.put_nowait
-        )
+        loop = asyncio.get_running_loop()
+        listeners[number] = lambda reply: loop.call_soon_threadsafe(replies.put_nowait, reply)
         try:
             if not self._send(Call(number, function, arguments, urgent)):
                 raise ArithtuiError(_ended())

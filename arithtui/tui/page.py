@@ -57,7 +57,10 @@ class TopBar(Widget):
 
     def on_mount(self) -> None:
         for name in ("loaded", "load_failure"):
-            self.watch(self.app, name, lambda: self.refresh(), init=False)
+            self.watch(self.app, name, self._redraw, init=False)
+
+    def _redraw(self) -> None:
+        self.refresh()
 
     def render(self) -> Content:
         shell, tabs = shell_of(self), Content()

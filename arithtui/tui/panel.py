@@ -78,5 +78,6 @@ class Panel(ScrollView, can_focus=False):
         self.virtual_size = Size(0, len(lines) if overflows else 0)
         rows = [n for n, line in enumerate(lines) if any(s.style is IN_VIEW for s in line.spans)]
         if overflows:
-            region = Region(0, rows[0], 1, rows[-1] - rows[0] + 1) if rows else Region(0, 0, 1, 1)
+            first, last = (rows[0], rows[-1]) if rows else (0, 0)
+            region = Region(0, first, 1, min(last - first + 1, self.size.height))
             self.call_after_refresh(self.scroll_to_region, region, animate=False)

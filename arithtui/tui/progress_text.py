@@ -18,7 +18,7 @@ def disk_size(count: float) -> str:
 
 def bar(share: float, width: int, style: str = "cyan") -> Text:
     full = round(min(max(share, 0), 1) * width)
-    return Text.assemble(("█" * full, style), ("░" * (width - full), "dim"))
+    return Text.assemble(("▆" * full, style), ("▁" * (width - full), "dim"))
 
 
 def progress_line(progress: Progress) -> Text:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding
 
-from arithtui.tui.text_input import LINE_BREAK, TextInput, one_line
+from arithtui.tui.text_input import TextInput, as_pasted, one_line
 
 
 class QuestionInput(TextInput):
@@ -26,7 +26,7 @@ class QuestionInput(TextInput):
 
     async def action_submit(self) -> None:
         """A refused question stays, to be edited."""
-        if self._ask(self.value.replace(LINE_BREAK, "\n").strip()):
+        if self._ask(as_pasted(self.value).strip()):
             self.value, self._back = "", 0
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

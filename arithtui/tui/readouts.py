@@ -33,7 +33,7 @@ def layers(digit: Digit, tall: bool, width: int) -> Text:
     lines = [strip, Text(), Text(f"Each digit's chance, by {reader}", FAINT)]
     for symbol, label in enumerate(NAMES):
         chances = (layer.distributions.get(name, [0] * len(NAMES))[symbol] for layer in shown)
-        cells = [(_SHADES[round(chance * 4)] * cell, PROBED) for chance in chances]
+        cells = [(_SHADES[min(int(chance * 5), 4)] * cell, PROBED) for chance in chances]
         lines.append(strip_row(label.rjust(9), cells, cell))
     return Text("\n").join(lines)
 
@@ -75,10 +75,10 @@ def carry_gauge(digit: Digit, step: Step, delta: float, width: int) -> Text:
 
 def detector(digit: Digit, width: int) -> Text:
     """Both lines are about what the model proposed here."""
-    proposed, room = sign(digit.proposed), max(width - 24, 1)
+    proposed, room = sign(digit.proposed), width - 24
 
     def line(label: str, chance: float, style: str) -> Text:
-        return Text.assemble(label.ljust(19), bar(chance, room, style), f"{chance:5.0%}")
+        return Text.assemble(label.ljust(19), bar(chance, max(room, 0), style), f"{chance:5.0%}")
 
     chance = digit.error_probability
     if chance is None:

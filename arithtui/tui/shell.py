@@ -1,18 +1,19 @@
 """The app: its four pages, and what they share."""
 
 import asyncio
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from rich.terminal_theme import TerminalTheme
 from textual import work
 from textual.app import App, SystemCommand
 from textual.binding import Binding
-from textual.reactive import var
+from textual.reactive import Reactive, var
 from textual.screen import Screen
+from textual.theme import BUILTIN_THEMES
 
 from arithtui import folders
 from arithtui.display import printable
@@ -43,8 +44,8 @@ class Shell(App[None]):
         "analyze": lazy_screen("analyze:AnalyzeScreen"),
         "evaluate": lazy_screen("evaluate:EvaluateScreen"),
     }
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-tiny"), (72, "-narrow"), (100, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-flat"), (22, "-short"), (36, "-tall")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (72, "-narrow"), (100, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (38, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar = [
         Binding("f1", "help", "Help", tooltip="Keys, and how to read the panels"),
         Binding("f2", "page('explore')", "Explore", False, tooltip="Ask, watch and correct"),
@@ -56,6 +57,8 @@ class Shell(App[None]):
         Binding("ctrl+q", "quit", "Quit", priority=True),
     ]
 
+    ansi_theme_dark = Reactive(terminal_theme(BUILTIN_THEMES["textual-dark"]), init=False)
+    drawn = var(False)  # whether the first screen is, so that slow imports may begin
     loaded: var["Loaded | None"] = var(None)
     load_progress: var[Progress | None] = var(Progress("Starting the model"))
     load_failure: var[str | None] = var(None)
@@ -64,7 +67,8 @@ class Shell(App[None]):
     selected_digit: "Digit | None" = None
 
     def __init__(self, owner: Owner, launch: Launch) -> None:
-        super().__init__(driver_class=TerminalDriver)
+        # Otherwise Textual would paint NO_COLOR in greys, and the terminal's own colours in black.
+        super().__init__(TerminalDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.owner, self.launch = owner, launch
         self.animation_level = "none"  # each frame would cross the network
         self._load_ended = asyncio.Event()
@@ -84,9 +88,9 @@ class Shell(App[None]):
     def settings(self) -> "Settings":
         return self._settings_file.current
 
-    @property
-    def ansi_theme(self) -> TerminalTheme:
-        return terminal_theme(self.current_theme, super().ansi_theme)
+    def watch_theme(self, before: str, after: str) -> None:
+        if before != after:
+            self.ansi_theme_dark = self.ansi_theme_light = terminal_theme(self.current_theme)
 
     def get_css_variables(self) -> dict[str, str]:
         """Without colour, only reverse video can show a cursor."""
@@ -94,6 +98,10 @@ class Shell(App[None]):
         return super().get_css_variables() | reverse
 
     def on_ready(self) -> None:
+        self.call_after_refresh(self._begin)
+
+    def _begin(self) -> None:
+        self.drawn = True
         if self._settings_file.problem:
             self.tell(self._settings_file.problem, failure=True)
         self.watch(self, "theme", lambda theme: self.change_settings(theme=theme), init=False)

@@ -9,7 +9,8 @@ from arithtui import limits
 from arithtui.display import printable
 from arithtui.tui.page import shell_of
 
-LINE_BREAK = "␤"  # stands for a pasted one
+_LINE_BREAK = "␤"  # stands for a pasted one
+_CONTROLS = {ord(printable(chr(code))): code for code in range(0x20) if chr(code) not in "\t\n"}
 
 
 class TextInput(Input):
@@ -40,4 +41,9 @@ class TextInput(Input):
 
 
 def one_line(text: str) -> str:
-    return printable(LINE_BREAK.join(text.splitlines()))
+    return printable(_LINE_BREAK.join(text.splitlines()))
+
+
+def as_pasted(line: str) -> str:
+    """The reverse of `one_line`."""
+    return line.replace(_LINE_BREAK, "\n").translate(_CONTROLS)

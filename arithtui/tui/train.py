@@ -149,6 +149,8 @@ usual one. Tab moves between fields, and Enter opens a list."""
 
     async def _carry_out(self, run: TrainingRun, overwrite: bool) -> None:
         shell, bar, plot = self.shell, self._bar, self.query_one(PlotView)
+        depth = (await shell.model_ready()).model.layers
+        shell.clear_notifications()
         shell.change_settings(unfinished=run)
         self.add_class("-training")
         self._say(f"Training “{run.name}”. Meanwhile, F2 lets you go on asking sums.")
@@ -160,7 +162,7 @@ usual one. Tab moves between fields, and Enter opens a list."""
                 run.recipe,
                 folder,
                 overwrite,
-                on_partial=lambda curves: plot.show(curves_plot(curves)),
+                on_partial=lambda curves: plot.show(curves_plot(curves, depth)),
             )
         finally:
             self._recipes.clear()  # their forecasts have changed
@@ -204,11 +206,11 @@ def _forecast_text(recipe: Recipe, seconds: float, disk_bytes: int, collected: f
     )
 
 
-def curves_plot(curves: Sequence[Curve]) -> Plot:
+def curves_plot(curves: Sequence[Curve], depth: int) -> Plot:
     """One curve for each target: that of the last kind, which is the MLP if there is one."""
     by_target = {curve.target: curve for curve in curves if curve.kind != "detector"}
     series = [
         Series(TARGETS[target].title, curve.layers, curve.test)
         for target, curve in list(by_target.items())[:_MOST_CURVES]
     ]
-    return Plot("Held-out accuracy by layer", "layer", "", series, y_limits=(0, 1))
+    return Plot("Held-out accuracy by layer", "layer", "", series, (0, depth - 1), (0, 1))

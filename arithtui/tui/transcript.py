@@ -31,7 +31,10 @@ def transcript(answer: Answer, selected: int | None, streaming: bool, _width: in
     if answer.cut_off:
         text.append(" … (cut off)", FAINT)
     if changed := [step for step in answer.steps if step.original]:
-        text.append("\n\n").append_text(_before_and_after(changed, answer.correction))
+        pairs = _before_and_after(changed, answer.correction)
+        if selected is not None and answer.steps[selected].original:
+            pairs.stylize(IN_VIEW)
+        text.append("\n\n").append_text(pairs)
     return text
 
 

@@ -120,7 +120,7 @@ async def test_a_paste_keeps_its_lines_and_up_recalls_it_in_the_next_run():
         user.app.post_message(Paste("Tom has 12\r\n345 is \x1b[2Jmore\n"))
         await user.press("enter")
         await user.sees("caught an error")
-        assert user.owner.arguments("ask")[0][0] == "Tom has 12\n345 is ␛[2Jmore"
+        assert user.owner.arguments("ask")[0][0] == "Tom has 12\n345 is \x1b[2Jmore"
     async with running() as user:
         await user.press("up")
         await user.sees("> Tom has 12␤345")
@@ -186,3 +186,14 @@ async def test_without_probes_the_app_offers_to_train():
         await user.press("ctrl+g", "enter")
         await user.sees("F3 trains some", "827")
         assert user.owner.arguments("ask")[0][1]["correct"] == "none"
+
+
+async def test_a_long_answer_shows_its_correction_and_scrolls_by_key():
+    async with running() as user:
+        await user.enter("First of 3 " + "words " * 30)
+        await user.sees("caught an error")
+        await user.press("ctrl+f")
+        await user.sees("523 ✗  │ 623 ✓")
+        assert "First of 3" not in user.screen()
+        await user.press(*["shift+up"] * 3)
+        await user.sees("First of 3")

@@ -1,4 +1,4 @@
-"""The real process, which these tests share. The last one ends it."""
+"""The real process, which these tests share."""
 
 import asyncio
 import os
@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from arithtui import folders
@@ -77,6 +78,16 @@ async def test_a_killed_process_fails_its_jobs_with_advice(owner):
         )
     with pytest.raises(ArithtuiError, match="F6"):
         await owner.run(ASK, "1 + 2", {})
+
+
+async def test_a_change_of_model_ends_the_old_process_and_its_jobs():
+    with Owner() as owner:
+        old, job = owner.pid, asyncio.create_task(owner.run(LOAD, Launch()))
+        await asyncio.sleep(0)
+        owner.restart()
+        with pytest.raises(ArithtuiError, match="the model was changed"):
+            await job
+        assert not psutil.pid_exists(old) and psutil.pid_exists(owner.pid)
 
 
 def test_the_first_screen_needs_no_pydantic_and_no_page_needs_torch():
