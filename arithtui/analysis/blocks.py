@@ -18,6 +18,7 @@ from arithtui.probes.manifest import Curve
 from arithtui.probes.targets import TARGETS
 
 _TARGETS = ("carry", "raw_sum", "true_digit")
+_SUDDEN = 3  # blocks
 _HALVES = {"attention": "attention", "mlp": "the MLP"}  # in the order in which a block runs them
 
 
@@ -37,7 +38,7 @@ def analyze(inputs: Inputs) -> Result:
     notes = (
         sample_note(selection),
         "An output shows a target from the first block at which validation accuracy is halfway "
-        "from its baseline to its best, if its best halves the baseline's errors. That a probe "
+        "from its baseline to its best, if it rises there suddenly. That a probe "
         "can read something does not prove that the model uses it.",
         "Digits whose carry follows from their position, such as the units, are left out.",
         closed_form.NOTE,
@@ -46,20 +47,28 @@ def analyze(inputs: Inputs) -> Result:
     return inputs.result(findings, views, notes)
 
 
-def _stands_out(curve: Curve) -> bool:
-    """Whether the best block makes at most half the baseline's errors."""
-    return 1 - max(curve.validation) <= (1 - baseline(curve, curve.validation)) / 2
+def _sudden_onset(curve: Curve, start: float) -> int | None:
+    """The onset above `start`, if a third of the whole rise comes within the blocks up to it."""
+    layer = onset(curve.model_copy(update={"majority": start}))
+    if layer is None:
+        return None
+    place = curve.layers.index(layer)
+    before = max([start, *curve.validation[: max(place + 1 - _SUDDEN, 0)]])
+    return (
+        layer if curve.validation[place] - before >= (max(curve.validation) - start) / 3 else None
+    )
 
 
 def _writer(what: str, halves: Mapping[str, Curve]) -> str:
-    onsets = {
-        half: n for half, curve in halves.items() if _stands_out(curve) and (n := onset(curve))
-    }
+    # What either half gives at the start is no news when the other gives it later.
+    start = max(baseline(curve, curve.validation) for curve in halves.values())
+    onsets = {half: n for half, curve in halves.items() if (n := _sudden_onset(curve, start))}
     if not onsets:
         half, best = max(halves.items(), key=lambda pair: max(pair[1].validation))
+        early = max(baseline(curve, curve.test) for curve in halves.values())
         return (
-            f"{what} has no clear source: {half} of block {best.best_layer} gives "
-            f"{best.score().text()}, against {baseline(best, best.test):.0%} at the start."
+            f"{what} has no one source: it goes from {early:.0%} to {best.score().text()} in "
+            f"{half} of block {best.best_layer}."
         )
     first, *others = sorted(onsets, key=onsets.__getitem__)
     block = onsets[first]

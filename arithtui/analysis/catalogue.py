@@ -27,8 +27,8 @@ class Analysis:
 ANALYSES = {
     "layers": Analysis(
         "At which layer does the arithmetic appear?",
-        "A probe is a small classifier that reads one layer's hidden state. Where its accuracy "
-        "jumps, the model has worked out what the probe reads.",
+        "A probe is a small classifier on one layer's state. Its accuracy jumps where the model "
+        "has worked something out, such as a column's digit sum (raw sum).",
         ("fit",),
     ),
     "lens": Analysis(
@@ -62,7 +62,7 @@ ANALYSES = {
         "senses Φ with noise σ, its errors peak at whole numbers.",
     ),
     "steering": Analysis(
-        "How hard a push changes the digit?",
+        "How hard must a state be pushed to change its digit?",
         "A state is pushed towards those with one more carry; α = 1 is the whole way between the "
         "two averages. A state near the boundary should flip sooner.",
         ("task",),

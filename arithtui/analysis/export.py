@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 
 from rich.console import Console, Group
+from rich.padding import Padding
 from rich.text import Text
 
 from arithtui.analysis.result import Result, View
@@ -25,9 +26,11 @@ def formats(result: Result, view: View) -> dict[str, Callable[[], str]]:
 
 
 def _image(result: Result, view: View) -> str:
-    console = Console(
-        file=io.StringIO(), record=True, width=_IMAGE_SIZE[0], height=50, color_system="truecolor"
-    )
+    width, height = _IMAGE_SIZE
+    console = Console(file=io.StringIO(), record=True, width=width + 2, height=2 * height)
     words = Text(printable(" ".join(result.findings)))
-    console.print(Group(render(view.plot, *_IMAGE_SIZE), "", words, Text(result.about, "dim")))
-    return console.export_svg(title=f"arithtui analyze {result.name}")
+    page = Group(render(view.plot, width, height), "", words, Text(result.about, "dim"))
+    console.print(Padding(page, (0, 2, 0, 0)))
+    svg = console.export_svg(title=f"arithtui analyze {result.name}")
+    # Some viewers would otherwise collapse the spaces that place each point.
+    return svg.replace("<text ", '<text xml:space="preserve" ')

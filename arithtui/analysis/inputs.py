@@ -24,7 +24,6 @@ class Mark:
     """A digit of an answer, to be shown on the map."""
 
     label: str
-    position: int
     states: Tensor  # [layers, width]
 
 
@@ -112,7 +111,7 @@ class Inputs:
         self._settings["task"] = Setting(labels[chosen], tuple(labels.values()))
         return self.digits & (self.rows.part == chosen)
 
-    def one_position(self, among: np.ndarray, preferred: int | None = None) -> np.ndarray:
+    def one_position(self, among: np.ndarray) -> np.ndarray:
         """By default, a position after the first where many digits have columns to their right."""
         rows = self.rows
         counts = np.bincount(rows.position[among], minlength=1)
@@ -121,7 +120,6 @@ class Inputs:
         crowd = np.bincount(rows.position[inner], minlength=len(counts))
         crowded = np.flatnonzero(crowd >= max(FEW, 0.9 * crowd.max())).tolist()
         usual = crowded[(len(crowded) - 1) // 2] if crowded else ALL
-        usual = usual if preferred is None or preferred not in positions else preferred
         position = self.setting("position", [*positions, ALL], usual)
         return among if position == ALL else among & (rows.position == position)
 

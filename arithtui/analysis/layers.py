@@ -49,7 +49,10 @@ def analyze(inputs: Inputs) -> Result:
         "A target appears at the first layer whose validation accuracy is halfway from its "
         "baseline (the commonest label, or the earliest layers if better) to its best."
     )
-    notes.append("Early layers may beat the commonest label just by knowing a digit's position.")
+    notes.append(
+        "Carry potential is the carry before it is rounded down, and is scored once it is. Early "
+        "layers may beat the commonest label just by knowing a digit's position."
+    )
     if not transfers:
         notes.append("Transfer is not shown: it needs MLP probes and more than one prompt.")
     views = [*_accuracy_views(curves), *_transfer_views(transfers)]
@@ -94,7 +97,9 @@ def _best(curves: Sequence[Curve]) -> dict[str, Curve]:
 def _accuracy_views(curves: Sequence[Curve]) -> Iterator[View]:
     best = _best(curves)
     shown = [t for t in ("raw_sum", "carry_potential", "true_digit", "model_digit") if t in best]
-    overview = {TARGETS[target].title: best[target] for target in shown or best}
+    overview = {
+        TARGETS[target].title.removeprefix("the "): best[target] for target in shown or best
+    }
     plot = accuracy_view("What each layer holds", overview, majority=False).plot
     yield View(plot, curves_table(curves))
     for target in _MAIN_TARGETS:

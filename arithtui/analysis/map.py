@@ -23,6 +23,7 @@ _MOST = 1_000
 _NEIGHBOURS = 50  # for trustworthiness, as in paper B
 _NEAREST = 10  # states that place an anchor, and that vote on a point's label
 _ALIKE = 1e-3  # states of unit length that are closer differ only by the store's rounding
+_ROOM = np.array([0.05, 0.1])  # an anchor's share of the map's width and height
 _BATCH = 128
 _SHADES = "·:+*#@"
 
@@ -37,7 +38,7 @@ class _Colouring:
 def analyze(inputs: Inputs) -> Result:
     require_installed(inputs.request.method)
     mark, layers = inputs.mark, inputs.store.layers
-    among = inputs.one_position(inputs.one_task(), mark.position if mark else None)
+    among = inputs.one_position(inputs.one_task())
     layer = int(inputs.setting("layer", layers, layers[-1]))
     method = str(inputs.setting("method", PROJECTIONS, "pca"))
     index = inputs.sample(among, _MOST)
@@ -64,7 +65,7 @@ def analyze(inputs: Inputs) -> Result:
     inputs.report(Progress("Measuring the map"))
     neighbours = min(_NEIGHBOURS, (len(points) - 1) // 4)
     trust = trustworthiness(points, layout, n_neighbors=neighbours, metric="cosine")
-    overlay = list(_anchors(inputs, states[:n], layout[:n]))
+    overlay = list(_anchors(inputs, index, states[:n], layout[:n]))
     if mark:
         x, y = layout[n:].T
         overlay.append(Series(mark.label, x, y, "scatter", "(◆)", colour=3, highlight=True))
@@ -81,13 +82,16 @@ def analyze(inputs: Inputs) -> Result:
     ]
     notes.append(
         f"An anchor such as [3] stands among the {_NEAREST} states that point most along the "
-        "digit's unembedding vector, the direction that the model's head reads as a 3."
+        "digit's unembedding vector, the direction that the model's head reads as a 3. A digit "
+        "that the model never writes here has none."
     )
     return inputs.result(findings, views, notes, points=tuple(map(tuple, layout[:n].tolist())))
 
 
 @torch.no_grad()
-def _anchors(inputs: Inputs, states: Tensor, layout: np.ndarray) -> Iterator[Series]:
+def _anchors(
+    inputs: Inputs, index: np.ndarray, states: Tensor, layout: np.ndarray
+) -> Iterator[Series]:
     """The vectors lie far from every state, so a projection would only heap them together."""
     model = inputs.model
     logits = [
@@ -96,9 +100,12 @@ def _anchors(inputs: Inputs, states: Tensor, layout: np.ndarray) -> Iterator[Ser
     ]
     alignment = torch.cat(logits).numpy()
     alignment -= alignment.mean(1, keepdims=True)  # what all the digits share marks none of them
-    for digit, scores in enumerate(alignment.T):
-        nearest = layout[np.argsort(-scores)[:_NEAREST]]
-        x, y = nearest[cdist(nearest, nearest).sum(1).argmin()]
+    room, taken = _ROOM * np.ptp(layout, axis=0), np.empty((0, 2))
+    for digit in sorted(set(inputs.rows.model_digit[index].tolist()) - {END}):
+        nearest = layout[np.argsort(-alignment[:, digit])[:_NEAREST]]
+        overlaps = (np.abs(nearest[:, None] - taken) < room).all(2).any(1)
+        x, y = nearest[np.lexsort([cdist(nearest, nearest).sum(1), overlaps])[0]]
+        taken = np.vstack([taken, (x, y)])
         yield Series("", [x], [y], "scatter", f"[{digit}]", colour=digit, highlight=True)
 
 

@@ -45,6 +45,7 @@ def _in_process(
     method: str, points: np.ndarray, start: np.ndarray, seed: int, report: Report
 ) -> np.ndarray:
     command = [sys.executable, "-P", projection_process.__file__, method, str(seed)]
+    patience = " (its first run ever takes minutes)" if method == "umap" else ""
     with (
         TemporaryFile() as output,
         TemporaryFile() as log,
@@ -55,7 +56,7 @@ def _in_process(
             with suppress(BrokenPipeError):  # it has ended, and its log says why
                 process.stdin.write(pickle.dumps((points, start)))
             while process.poll() is None:
-                report(Progress(f"Running {TITLES[method]} on {len(points):,} states"))
+                report(Progress(f"Running {TITLES[method]}{patience}"))
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL)
         finally:

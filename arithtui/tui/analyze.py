@@ -27,10 +27,10 @@ _RESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def _step(key: str, setting: str, by: int, name: str, shown: str = "") -> Binding:
+def _step(key: str, setting: str, by: int, name: str, show: bool = False) -> Binding:
     tooltip = f"The {'next' if by > 0 else 'previous'} {name.lower()}"
     action = f"step('{setting}', {by})"
-    return Binding(key, action, name, bool(shown), key_display=shown or None, tooltip=tooltip)
+    return Binding(key, action, name, show, tooltip=tooltip)
 
 
 class AnalyzeScreen(Page):
@@ -52,17 +52,20 @@ left, or else collects a small one, once, which may take a few minutes.
 Each has several views. T shows a view's table, with sample sizes, and
 notes on how it was made. Figures in [brackets] are 95% intervals.
 On the map, the arrow keys move through layers and positions, and M marks
-the digit that is selected in Explore."""
+the digit that is selected in Explore.
+A digit is its column's raw sum plus a carry. The carry potential Φ is that
+carry before it is rounded down. Paper A is “Probing for Arithmetic Errors
+in Language Models”, and paper B is “The Shape of Addition”."""
     BINDINGS: ClassVar = [
-        Binding("escape", "back", "Back", tooltip="Stop the work, or go back to the list"),
-        _step("v,pagedown", "view", 1, "View", "v"),
+        Binding("escape", "back", "Back", tooltip="Stop the work, or go back"),
+        _step("v,pagedown", "view", 1, "View", show=True),
         _step("V,pageup", "view", -1, "View"),
         Binding("t", "figures", "Table", tooltip="Switch between the plot and its table"),
-        _step("right", "layer", 1, "Layer", "←→"),
+        _step("right", "layer", 1, "Layer"),
         _step("left", "layer", -1, "Layer"),
-        _step("right", "raw_sum", 1, "Raw sum", "←→"),
+        _step("right", "raw_sum", 1, "Raw sum"),
         _step("left", "raw_sum", -1, "Raw sum"),
-        _step("down", "position", 1, "Position", "↑↓"),
+        _step("down", "position", 1, "Position"),
         _step("up", "position", -1, "Position"),
         Binding("m", "mark", "Mark", tooltip="Mark the digit that is selected in Explore"),
         Binding("ctrl+s", "save", "Save", tooltip="The plot as SVG, its table as CSV, or JSON"),
@@ -154,10 +157,11 @@ the digit that is selected in Explore."""
         if (bar := self.query_one(JobBar)).busy:
             bar.cancel()
             self._revert()
+        elif self.pane.has_class("-figures"):
+            self.pane.toggle_figures()
         else:
             bar.say("")
             self.remove_class("-result")
-            self.pane.remove_class("-figures")
             self.query_one("#menu OptionList").focus()
         self.refresh_bindings()
 
@@ -168,11 +172,15 @@ the digit that is selected in Explore."""
         self.pane.toggle_figures()
 
     def action_mark(self) -> None:
-        if self.shell.selected_digit is None and not self._marking:
-            self.shell.tell("No digit is selected. Press F2, ask a sum, and come back.")
+        assert self.pane.result
+        digit, position = self.shell.selected_digit, self.pane.result.settings["position"]
+        self._marking = digit is not None and not self._marking
+        if self._marking and digit and digit.position in set(position.choices) - {position.value}:
+            self._again(**_RESETS["position"], position=digit.position)
         else:
-            self._marking = not self._marking
             self._again()
+        if digit is None:
+            self.shell.tell("No digit is selected. Press F2, ask a sum, and come back.")
 
     def action_save(self) -> None:
         result, view = self.pane.result, self.pane.view

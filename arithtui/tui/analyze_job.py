@@ -13,6 +13,6 @@ def run(job: Job, request: Request, marked: tuple[Answer, Digit] | None) -> Resu
     if marked:
         answer, digit = marked
         label = f"the model's {digit.proposed} at position {digit.position} of {answer.question}"
-        mark = Mark(label, digit.position, explorer.states(answer, digit))
+        mark = Mark(label, explorer.states(answer, digit))
     manifest = explorer.probes.manifest if explorer.probes else None
     return analyze(request, explorer.model, manifest, mark, job.report)

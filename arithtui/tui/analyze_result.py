@@ -1,6 +1,8 @@
 """The widget that shows an analysis's result, with a menu for each of its settings."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, Vertical, VerticalScroll
@@ -14,6 +16,7 @@ from arithtui.tui.page import plain
 from arithtui.tui.plot_view import PlotView
 from arithtui.tui.table_view import TableView
 
+_LABELS = {"layer": "layer ←→", "raw_sum": "raw sum ←→", "position": "position ↑↓"}
 _MENU_MARGIN = 4  # cells beside a menu's longest choice
 
 
@@ -24,7 +27,7 @@ class ResultPane(Vertical):
         #view { width: 1fr; }
         #settings HorizontalGroup { width: auto; }
         .name { color: $text-muted; margin-right: 1; }
-        #settings Select { margin-right: 2; }
+        #settings Select { margin-right: 1; }
         #about, #notes { color: $text-muted; }
         #findings, #caption { text-style: bold; }
         #figures { display: none; }
@@ -53,7 +56,7 @@ class ResultPane(Vertical):
         with HorizontalGroup(id="settings"):
             for name in SETTINGS:
                 with HorizontalGroup(id=f"{name}-setting"):
-                    yield Label(name.replace("_", " "), classes="name")
+                    yield Label(_LABELS.get(name, name), classes="name")
                     yield choice(name, {"": ""}, "")
         yield PlotView()
         with VerticalScroll(id="figures"):
@@ -69,7 +72,7 @@ class ResultPane(Vertical):
         self.result = result
         count = len(result.views)
         titles = {n: f"{n + 1}/{count} {view.plot.title}" for n, view in enumerate(result.views)}
-        self._offer("view", dict(titles.items()), self._place if same else 0)
+        self._offer("view", titles, self._place if same else 0)
         for name in SETTINGS:
             self.query_one(f"#{name}-setting").display = name in result.settings
         for name, setting in result.settings.items():
@@ -107,7 +110,7 @@ class ResultPane(Vertical):
         else:
             self.post_message(self.Chosen(name, value))
 
-    def _offer(self, name: str, labels: dict[Value, str], value: Value) -> Select[Value]:
+    def _offer(self, name: str, labels: Mapping[Any, str], value: Value) -> Select[Value]:
         menu = self.query_one(f"#{name}", Select)
         with menu.prevent(Select.Changed):
             menu.set_options((plain(label), found) for found, label in labels.items())
@@ -118,6 +121,6 @@ class ResultPane(Vertical):
     def _show_view(self, place: int) -> None:
         self._place = place
         assert self.view
-        self.query_one(PlotView).show(self.view.plot)
+        self.query_one(PlotView).show(replace(self.view.plot, title=""))  # the menu has it
         self.query_one("#caption", Static).update(plain(self.view.table.title))
         self.query_one(TableView).show(self.view.table)

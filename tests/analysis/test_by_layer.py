@@ -5,6 +5,7 @@ import pytest
 import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from arithtui.analysis import blocks
 from arithtui.analysis.catalogue import Request
 from arithtui.analysis.closed_form import solve_bank
 from arithtui.analysis.probing import onset
@@ -80,6 +81,11 @@ def test_blocks_finds_the_half_that_writes_each_thing(store):
     carry, raw_sum = run("blocks", store).findings
     assert carry.startswith(f"The carry first shows in attention of block {planted.CARRY_BLOCK} ")
     assert f"first shows in the MLP of block {planted.RAW_SUM_BLOCK} " in raw_sum
+
+
+def test_a_gradual_rise_is_given_no_source():
+    gradual = tuple(np.linspace(0.1, 0.9, 30))
+    assert "no one source" in blocks._writer("The carry", {"attention": curve(gradual, gradual)})
 
 
 def test_errors_are_counted_by_position_and_size_and_blamed_on_neither_stream(store):

@@ -131,13 +131,12 @@ def centres(result):
 
 
 def test_the_map_recovers_a_ring_with_its_anchors_and_a_mark(ring):
-    mark = Mark("mine", 2, torch.tensor(on_a_ring([7] * planted.IDENTITY.layers)))
+    mark = Mark("mine", torch.tensor(on_a_ring([7] * planted.IDENTITY.layers)))
     result = run("map", ring, mark)
     places = centres(result)
     steps = np.linalg.norm(places - np.roll(places, 1, 0), axis=1)
     assert steps.max() < 1.15 * steps.min()
     assert float(result.findings[0].split()[9]) > 0.97
-    assert result.settings["position"].value == 2
     shown = {s.symbol: (s.x[0], s.y[0]) for s in result.views[0].plot.series if s.highlight}
     for symbol, digit in [*((f"[{d}]", d) for d in range(10)), ("(◆)", 7)]:
         assert np.linalg.norm(places - shown[symbol], axis=1).argmin() == digit

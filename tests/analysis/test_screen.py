@@ -44,6 +44,8 @@ async def test_a_result_fits_the_screen_and_its_table_is_shown_and_saved(store, 
         await user.until((tmp_path / "noise.csv").exists)
         assert (tmp_path / "noise.csv").read_text().startswith("operation and operands,n,σ")
         await user.press("escape")
+        await user.sees("● good fit")
+        await user.press("escape")
         await user.sees("Enter runs it")
 
 
@@ -64,6 +66,7 @@ async def test_keys_move_the_map_through_layers_and_positions_and_mark_a_digit(s
         await user.press("m")
         await user.until(lambda: len(owner.requests) == 4)
         assert owner.arguments("run")[-1][1][1] == user.app.selected_digit
+        assert owner.requests[-1].position == user.app.selected_digit.position
 
 
 async def test_work_can_be_cancelled_and_a_failure_is_shown():
