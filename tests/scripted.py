@@ -39,7 +39,7 @@ def scripted(monkeypatch, *replies, beliefs=None, family="llama"):
             truth = sum(map(int, re.findall(r"-?\d+", expression)))
             number = str(abs((beliefs or {}).get(expression, truth)))
             states[0, 0] = int(number[len(match[2]) :][:1] or END)
-        return Prediction(token, symbol, torch.tensor(sure(symbol, 0.9)), {"residual": states})
+        return Prediction(token, symbol, 0.9, torch.tensor(sure(symbol, 0.9)), {"residual": states})
 
     def read(_, requests):
         return [

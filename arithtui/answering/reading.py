@@ -58,7 +58,7 @@ class ResultReader:
                 token_index=self.start + len(before),
                 proposed=NAMES[evidence.proposed],
                 emitted=emitted,
-                confidence=round(min(float(prediction.symbols[evidence.proposed]), 1), 6),
+                confidence=round(prediction.confidence, 6),
                 error_probability=estimate.error_probability,
                 probed=NAMES[likeliest(chances)] if chances else None,
                 raw_sum=likeliest(estimate.raw_sum) if estimate.raw_sum else None,

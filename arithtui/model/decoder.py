@@ -33,6 +33,7 @@ class Prediction:
 
     token: int  # its greedy choice for the next
     symbol: int  # that token's leading digit, or END
+    confidence: float  # the probability of `symbol`
     symbols: Tensor  # [11] probabilities
     states: dict[str, Tensor]  # by stream: [layers, width], float32
 
@@ -132,14 +133,17 @@ class Decoder:
         model = self.model
         logits = model.unembed(states["residual"][:, -1])
         best, tokens = logits.max(-1)
-        symbols = model.symbols(logits)
+        symbols, symbol = model.symbols(logits), model.symbol_of(tokens)
+        confidence = symbols.gather(1, symbol[:, None])[:, 0].clamp(max=1)
         # The pass's one transfer from the device.
-        chosen = torch.stack([tokens, model.symbol_of(tokens), best.isfinite()], 1).tolist()
-        if not all(finite for _, _, finite in chosen):
+        chosen = torch.stack([tokens, symbol, confidence, best.isfinite()], 1).tolist()
+        if not all(finite for *_, finite in chosen):
             raise ArithtuiError(
                 f"The model's states overflowed {model.dtype}. Use --dtype bfloat16 or float32."
             )
         return [
-            Prediction(token, symbol, symbols[row], {name: s[row] for name, s in states.items()})
-            for row, (token, symbol, _) in enumerate(chosen)
+            Prediction(
+                int(token), int(digit), sure, symbols[i], {n: s[i] for n, s in states.items()}
+            )
+            for i, (token, digit, sure, _) in enumerate(chosen)
         ]

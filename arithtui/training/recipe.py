@@ -72,9 +72,9 @@ class Fitting(Record):
     detectors: tuple[str, ...] = DETECTORS
     layers: tuple[int, ...] | None = None  # None is all that the store has
     hidden: int = 32  # units of each layer's MLP probes
-    rows: int | None = 12_000  # the most that each layer's probes learn from
+    rows: int | None = 24_000  # the most that each layer's probes learn from
     balanced: int | None = None  # paper A's sampling: how many problems to keep
-    epochs: int = 12  # of the fused reader, over all the rows
+    epochs: int = 10  # of the fused reader, over all the rows
     seed: int = 0
 
     def checked(self) -> Self:

@@ -1,0 +1,129 @@
+"""The app and the command line: their start, their cost over the API, and their response.
+
+It runs on the default model, from the checkout's root: `python benchmarks/faces.py`.
+"""
+
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from timing import QUESTIONS, describe_machine, in_turns, seconds
+
+from arithtui import Explorer
+from arithtui.options import DEFAULT_MODEL
+from arithtui.tui.owner import Launch, Owner
+from arithtui.tui.shell import Shell
+
+sys.path.append(str(Path(__file__).parent.parent))
+from tests.tui.terminal import CTRL_R, F2, F3, Terminal
+
+APP = "from arithtui.cli import main; main([])"
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self): yield Static("Type a sum")
+Empty().run()
+"""
+BARE_SCRIPT = f"""
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+tokenizer = AutoTokenizer.from_pretrained("{DEFAULT_MODEL}", local_files_only=True)
+model = AutoModelForCausalLM.from_pretrained(
+    "{DEFAULT_MODEL}", dtype=torch.float32, local_files_only=True
+)
+turn = {{"role": "user", "content": "Calculate 417 + 386. Only output a number."}}
+prompt = tokenizer.apply_chat_template([turn], add_generation_prompt=True, tokenize=False)
+inputs = tokenizer(prompt + "417 + 386 = ", return_tensors="pt")
+print(tokenizer.decode(model.generate(**inputs, max_new_tokens=17, do_sample=False)[0]))
+"""
+
+
+def on_a_terminal(code: str, then_ask: bool = False) -> float:
+    """Seconds to the first screen, or to the first answer."""
+    with tempfile.TemporaryDirectory() as home:
+        began, terminal = time.perf_counter(), Terminal(code, home, ARITHTUI_HOME=home)
+        terminal.until(lambda: b"Type a sum" in terminal.raw)
+        if then_ask:
+            terminal.send("417 + 386\r")
+            terminal.until(lambda: any(Path(home).glob("answers/*.gz")))
+        taken = time.perf_counter() - began
+        terminal.sees()  # so that it knows the processes to end
+        terminal.close()
+        return taken
+
+
+def command(*words: str) -> float:
+    return seconds(
+        lambda: subprocess.run([sys.executable, *words], capture_output=True, check=True)
+    )
+
+
+def show(title: str, times: dict[str, float]) -> None:
+    peer = next(iter(times.values()))
+    print(title, *(f"{name} {t:.3f} s ({t / peer:.2f}×)" for name, t in times.items()), sep="; ")
+
+
+async def app_against_api() -> None:
+    explorer = Explorer()
+    with Owner() as owner:
+        app = Shell(owner, Launch())
+        async with app.run_test(size=(140, 40)):
+            await app.model_ready()
+            for kind, (style, questions) in QUESTIONS.items():
+                times = {"API": 0.0, "app": 0.0}
+                for number, question in enumerate(questions):
+                    await asyncio.sleep(0.5)  # for the other's threads to go to sleep
+                    api = seconds(lambda: explorer.ask(question, style=style))
+                    await asyncio.sleep(0.5)
+                    began = time.perf_counter()
+                    await app.screen.talk.ask(question, {"style": style})
+                    if number:  # the first warms both up
+                        times["app"] += (time.perf_counter() - began) / (len(questions) - 1)
+                        times["API"] += api / (len(questions) - 1)
+                show(kind, times)
+
+
+def during_training(home: str) -> None:
+    terminal = Terminal(APP, home, ARITHTUI_HOME=home)
+
+    def response(keys: str, text: str) -> float:
+        while terminal.read(0.1):
+            pass
+        terminal.send(keys)
+        return seconds(lambda: terminal.until(lambda: text in terminal.text()))
+
+    terminal.sees("Type a sum")
+    terminal.send(F3)
+    terminal.sees("About")
+    terminal.send(CTRL_R)
+    terminal.sees("Collecting")
+    terminal.send(F2)
+    terminal.sees("Type a sum")
+    echoes = [response(key, key) for key in "@&Z~QXJ_"]
+    print(f"during training: slowest echo {1000 * max(echoes):.0f} ms")
+    terminal.close()
+
+
+def main() -> None:
+    describe_machine()
+    screens = {"empty app": lambda: on_a_terminal(EMPTY_APP), "ours": lambda: on_a_terminal(APP)}
+    show("first screen", in_turns(screens, 7))
+    starts = {
+        "bare script": lambda: command("-c", BARE_SCRIPT),
+        "command line": lambda: command("-m", "arithtui", "ask", "417 + 386"),
+        "app": lambda: on_a_terminal(APP, then_ask=True),
+    }
+    show("start to first answer", in_turns(starts, 3))
+    with tempfile.TemporaryDirectory() as home:
+        during_training(home)
+        os.environ["ARITHTUI_HOME"] = f"{home}/other"
+        asyncio.run(app_against_api())
+
+
+if __name__ == "__main__":
+    main()
