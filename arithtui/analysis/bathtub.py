@@ -88,15 +88,21 @@ def _curve_view(name: str, cases: Cases, fit: Noise | None, plain: Noise | None)
     if fit and plain:
         label = f"σ = {fit.sigma:.2f} over a floor of {fit.floor:.0%}"
         series = [
-            Series(label, grid, 100 * fit.rate(grid), symbol="~", colour=1),
-            Series(f"no floor, σ = {plain.sigma:.2f}", grid, 100 * plain.rate(grid), "guide"),
+            Series(label, grid.tolist(), 100 * fit.rate(grid), symbol="~", colour=1),
+            Series(
+                f"no floor, σ = {plain.sigma:.2f}", grid.tolist(), 100 * plain.rate(grid), "guide"
+            ),
         ]
     seen = [percent(rate.value) if rate.n >= FEW // 2 else None for rate in rates]
     series.append(Series("measured", centres, seen, "scatter", "●", colour=0))
     top = max(50, *(y or 0 for found in series for y in found.y))
     plot = Plot(f"Off-by-one errors: {name} numbers", "Φ", "% of digits", series, y_limits=(0, top))
     cells = (
-        (number(centre, 2), percent(fit and fit.rate(cases.potential[m]).mean()), *rate_cells(rate))
+        (
+            number(centre, 2),
+            percent(fit.rate(cases.potential[m]).mean()) if fit else None,
+            *rate_cells(rate),
+        )
         for centre, m, rate in zip(centres, bins, rates, strict=True)
     )
     return View(plot, table("Off-by-one errors by Φ", ("mean Φ", "fitted %", *RATE_COLUMNS), cells))

@@ -135,7 +135,7 @@ def _sweep(
 def _views(sweeps: dict[str, _Sweep]) -> list[View]:
     def plot(title: str, names: list[str]) -> Plot:
         shares = {name: (sweeps[name].high > sweeps[name].low).mean(0) for name in names}
-        series = [Series(name, ALPHAS, 100 * share) for name, share in shares.items()]
+        series = [Series(name, ALPHAS.tolist(), 100 * share) for name, share in shares.items()]
         series.append(Series("", (0, 0), (0, 100), "guide", "┊"))
         return Plot(title, "push α", "% that prefer the higher digit", series, y_limits=(0, 100))
 

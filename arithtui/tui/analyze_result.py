@@ -101,7 +101,8 @@ class ResultPane(Vertical):
 
     def on_select_changed(self, event: Select.Changed) -> None:
         event.stop()
-        value, name = event.select.selection, event.select.id
+        value: Any = event.select.selection
+        name = event.select.id
         if self.result is None or value is None or name is None:
             return
         event.select.blur()  # so that the arrow keys go on working
@@ -115,7 +116,8 @@ class ResultPane(Vertical):
         with menu.prevent(Select.Changed):
             menu.set_options((plain(label), found) for found, label in labels.items())
             menu.value = value
-            menu.mutate_reactive(Select.value)  # its label may be new although its value is not
+            # Its label may be new although its value is not.
+            menu.mutate_reactive(Select.value)  # type: ignore[misc]
         return menu
 
     def _show_view(self, place: int) -> None:
