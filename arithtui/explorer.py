@@ -51,7 +51,8 @@ class Explorer:
     def use_probes(self, probes: str | Path | None) -> None:
         """Switch to another set, or to none. One that is refused leaves the last in use."""
         folder = None if probes is None else library.locate(probes)
-        self.probes = folder and ProbeSet.load(folder, self.model.identity, self.model.device)
+        model = self.model
+        self.probes = ProbeSet.load(folder, model.identity, model.device) if folder else None
         self.probes_folder = folder
 
     def stream(self, question: str, correct: str = "none", **options: Any) -> Iterator[Event]:

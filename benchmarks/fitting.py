@@ -125,10 +125,8 @@ def main() -> None:
     for curve in curves:
         wanted = labels["error" if curve.kind == "detector" else curve.target][test]
         accuracy = (theirs[curve.best_layer][curve.kind, curve.target] == wanted).float().mean()
-        name = f"{curve.kind} {curve.target}"
-        print(
-            f"{name:28} layer {curve.best_layer:2}: {curve.score().value:.1%} against {accuracy:.1%}"
-        )
+        name, score = f"{curve.kind} {curve.target}", curve.score().value
+        print(f"{name:28} layer {curve.best_layer:2}: {score:.1%} against {accuracy:.1%}")
 
 
 if __name__ == "__main__":

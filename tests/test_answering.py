@@ -43,6 +43,14 @@ def test_a_wrong_sum_is_flagged_and_left_as_written(script):
     assert [d.error_probability > 0.5 for d in step.digits] == [True, False, False]
 
 
+@pytest.mark.parametrize(
+    ("method", "text", "written"), [("none", "348 + 275", "348"), ("fused", "623", "623")]
+)
+def test_a_sum_whose_chain_never_ends_is_still_one_step(script, method, text, written):
+    answer = _ask(script(f"{SUM} = {SUM}"), SUM, method)
+    assert (answer.text, [step.written for step in answer.steps]) == (text, [written])
+
+
 def test_each_digit_is_read_before_the_next_is_written(script):
     seen = [
         event.text if isinstance(event, Token) else len(event.step.digits)

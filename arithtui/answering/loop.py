@@ -5,6 +5,7 @@ that the number is a result and not the start of `300 + 75`. A correction rewind
 rest of the answer is generated from the corrected text.
 """
 
+import re
 from collections.abc import Iterator
 from math import prod
 
@@ -47,6 +48,7 @@ class Answering:
         )
         self._settled = 0  # steps
         self._scanned = 0  # characters of the reply that hold them
+        self._until: int | None = None  # where the reply is taken to end
         self._reader: ResultReader | None = None
         self._redoing: tuple[Step, int] | None = None  # and where its new result is due
         self._closed_early = False  # whether a correction ended a word problem at the token limit
@@ -59,6 +61,12 @@ class Answering:
             yield from reply.step()
             yield from self._show_text()
             yield from self._watch()
+            unanswered = reply.finished and self.bare and not self._answer.steps
+            if unanswered and (number := re.match(r" ?[0-9]+", reply.text)):
+                # The model began a chain and never finished it, so its first number has to stand.
+                self._until = len(self.prompt.opening) + number.end()
+                yield from self._watch()
+                self._until = None
         steps = self._answer.steps
         if self.bare:
             final = steps[0].written if steps else equations.final_answer(reply.text)
@@ -90,9 +98,8 @@ class Answering:
         """Follow the step that is being written, and deal with it once it is settled."""
         reply = self._reply
         while not (self.bare and self._settled):
-            found = next(
-                iter(equations.find_steps(reply.whole, self._scanned, reply.finished)), None
-            )
+            text = reply.whole[: self._until]
+            found = next(iter(equations.find_steps(text, self._scanned, reply.finished)), None)
             if self._redoing and (
                 found.result_start > self._redoing[1] if found else reply.finished
             ):
@@ -177,7 +184,7 @@ class Answering:
         assert reader and found.total and self._setup.rule_for
         span, rule = reply.span(found), self._setup.rule_for(found.total)
         # What showed that the result had ended closes the corrected one too.
-        closing = reply.tokens[span.stop :] or [min(model.stop_tokens)]
+        closing = ([] if self._until else reply.tokens[span.stop :]) or [min(model.stop_tokens)]
         own = reply.tokens[span.start :]
 
         def write(tokens: list[int]) -> None:

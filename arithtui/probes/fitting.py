@@ -131,8 +131,8 @@ def _calibrate(probe: Probe, validation: Sample) -> None:
     outputs = probe(validation.features)
     losses = [(probe.loss(outputs / t, labels) * defined).sum(1) for t in TEMPERATURES.tolist()]
     best = TEMPERATURES.to(outputs.device)[torch.stack(losses).argmin(0)][:, None, None]
-    probe.out.weight /= best
-    probe.out.bias /= best
+    probe.out.weight.div_(best)
+    probe.out.bias.div_(best)
 
 
 class _Ridge:

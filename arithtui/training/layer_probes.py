@@ -34,7 +34,8 @@ def fit_layers(
     width = selection.store.manifest.model.width
     size = min(max(_GROUP_BYTES // (4 * width * sum(map(len, index.values()))), 1), _GROUP_LAYERS)
     stage = Stage(report, f"Fitting probes on the {stream} stream", len(layers), "layers")
-    banks, curves = [], []
+    banks: list[Bank] = []
+    curves: list[Curve] = []
     for first in range(0, len(layers), size):
         group = tuple(layers[first : first + size])
         bank = Bank(len(group), width, selection.fitting.hidden, probes, detectors)

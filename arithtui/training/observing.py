@@ -75,7 +75,8 @@ class Observer:
 
     def _write(self) -> Decoding[list[Step]]:
         """Let the model solve a word problem, and give its usable steps."""
-        reply, steps = self._reply, []
+        reply = self._reply
+        steps: list[Step] = []
         while not reply.finished and len(steps) < _STEPS:
             yield from reply.step()
             reply.release(len(reply.tokens))
