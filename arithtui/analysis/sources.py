@@ -47,7 +47,7 @@ def small_collection(task: str, prompt: str) -> Collection:
     parts = (
         Part(task=task, prompt=prompt, count=900),
         *(Part(task=f"add:{n}x{size.max_digits}", prompt=prompt, count=100) for n in nearest),
-        Part(task=task, prompt=_OTHER_PROMPT, count=200),
+        Part(task=f"add:2x{size.max_digits}", prompt=_OTHER_PROMPT, count=200),
     )
     return Collection(parts=parts, streams=STREAMS)
 

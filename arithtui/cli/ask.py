@@ -53,9 +53,9 @@ def _show(answer: "Answer", as_json: bool) -> None:
     for step in answer.steps:
         console().print(worksheet(step), "")
         if digits := (step.original or step).digits:
-            doubtful = max(digits, key=lambda digit: digit.error_probability or 0)
+            doubtful = next((d for d in digits if (d.error_probability or 0) > 0.5), digits[0])
             say(f"Layers at digit {digits.index(doubtful) + 1} of {len(digits)}", "bold")
             console().print(layer_strip(doubtful), "")
     say(f"Answer: {answer.answer or 'none'}", "bold")
     if answer.correction == "none" and any(step.flagged for step in answer.steps):
-        say("The detector calls a step wrong. Add --correct fused to repair it.", stderr=True)
+        say("The detector calls a step wrong. --correct can repair it.", stderr=True)

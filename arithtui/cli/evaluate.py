@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             "Give either --task and --count, as in --task add:2x3 --count 200, or --file."
         )
+    if args.count is not None and args.count < 1:
+        raise InputError(f"The count must be at least 1, not {args.count}.")
     for method in args.correct or ():
         check_choice("method", method, [*METHODS, *CONTROLS])
     options = answer_options(args)

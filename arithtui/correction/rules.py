@@ -68,6 +68,8 @@ def dual_stream(evidence: Evidence, delta: float, carries: tuple[int, int]) -> C
         return {END: 1}
     raw_sum, potential = likeliest(evidence.estimate.raw_sum), evidence.estimate.carry_potential
     assert potential is not None
+    if read := evidence.estimate.carries:  # a set that knows borrows must not see one in a sum
+        carries = int(read[0]), int(read[1])
     return {consistent_digit(evidence.proposed, raw_sum, potential, delta, carries): 1}
 
 
@@ -88,7 +90,7 @@ def steer(
 ) -> Choices:
     """`head` is the model's own: from a last-layer state to the chances of the symbols."""
     state = evidence.last_state[None]
-    wanted = state.new_tensor(evidence.estimate.true_digit)
+    wanted = state.new_tensor(evidence.estimate.fused or evidence.estimate.true_digit)
     proposed = state.new_tensor(evidence.proposed).long()
     chances = head(steered(state, proposed, wanted, centroids, multiple))[0].tolist()
     return {likeliest(chances if evidence.position else chances[:END]): 1}

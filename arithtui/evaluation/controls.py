@@ -42,4 +42,6 @@ def _oracle(method: str, total: Sum, delta: float, evidence: rules.Evidence) -> 
             estimate, delta = replace(estimate, carry_potential=column.carry), 0
         else:
             estimate = replace(estimate, raw_sum=[d == column.raw_sum % 10 for d in range(10)])
-    return rules.dual_stream(replace(evidence, estimate=estimate), delta, total.shape.carries)
+    return rules.dual_stream(
+        replace(evidence, estimate=replace(estimate, carries=None)), delta, total.shape.carries
+    )

@@ -126,7 +126,7 @@ def drive(
     ready: list[tuple[int, int, Decoding[None], Any]] = []  # group, number, decoding, its reply
     while True:
         asking: list[tuple[int, int, Decoding[None], Request]] = []
-        while ready or len({group for group, *_ in asking}) < together:
+        while ready or len({group for group, *_ in asking}) < min(together, decoder.batch):
             if not ready:
                 if (fresh := next(waiting, None)) is None:
                     break

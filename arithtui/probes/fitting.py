@@ -19,7 +19,7 @@ Tick = Callable[[float], None]  # told each fraction of the work as it is done; 
 
 _BATCH = 128
 _PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # ridge, for each row
-TEMPERATURES = torch.logspace(-0.4, 0.9, 27)
+_TEMPERATURES = torch.logspace(-0.4, 0.9, 27)
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,8 @@ def _calibrate(probe: Probe, validation: Sample) -> None:
     """Divide each layer's logits by the temperature that validates best."""
     labels, defined = validation.usable(probe)
     outputs = probe(validation.features)
-    losses = [(probe.loss(outputs / t, labels) * defined).sum(1) for t in TEMPERATURES.tolist()]
-    best = TEMPERATURES.to(outputs.device)[torch.stack(losses).argmin(0)][:, None, None]
+    losses = [(probe.loss(outputs / t, labels) * defined).sum(1) for t in _TEMPERATURES.tolist()]
+    best = _TEMPERATURES.to(outputs.device)[torch.stack(losses).argmin(0)][:, None, None]
     probe.out.weight.div_(best)
     probe.out.bias.div_(best)
 

@@ -26,11 +26,11 @@ class Streams(NamedTuple):
     true_digit: Tensor  # 11
     right_prefix: Tensor  # 2: whether the digits already written are right
     fused: Tensor  # 11
+    votes: Tensor  # [11, 4]: what `fused` is a weighted sum of
 
 
 class FusedReader(nn.Module):
     bin_values: Tensor
-    temperature: Tensor
 
     def __init__(self, layers: int, width: int, carries: tuple[int, int], logits: bool) -> None:
         """Without `logits` it is deaf to the model's output, as the early-layer control must be."""
@@ -43,9 +43,8 @@ class FusedReader(nn.Module):
         self.memory = nn.GRU(_WIDE, _NARROW)
         self.trunk = nn.Linear(_WIDE + _NARROW, _NARROW)
         self.heads = nn.Linear(_NARROW, sum(self._sizes))
-        self.mixture = nn.Parameter(torch.tensor([0.6, 0.4, 0.05]))
+        self.mixture = nn.Parameter(torch.tensor([0.6, 0.4, 0.05, 0.05]))
         self.register_buffer("bin_values", (torch.arange(self._sizes[1]) + 0.5) / BINS + carries[0])
-        self.register_buffer("temperature", torch.ones(()))
 
     def features(self, states: Tensor) -> Tensor:
         """[layers, rows, width] to [rows, layers * width]."""
@@ -64,10 +63,12 @@ class FusedReader(nn.Module):
         digits = (shifted * carry[..., None, :]).sum(-1).clamp(min=1e-12).log()
         goes_on = true_digit[..., :END].logsumexp(-1, keepdim=True)
         convolved = torch.cat([digits + goes_on, true_digit[..., END:]], -1)
-        heard = model_symbols.clamp(min=1e-6).log() * self._hears_logits
-        votes = torch.stack([convolved, true_digit, heard], -1) @ self.mixture
-        fused = (votes / self.temperature).log_softmax(-1)
-        return Streams(raw_sum, potential, true_digit, right_prefix, fused)
+        # The model votes twice: against what it finds unlikely, and for what it is sure of.
+        heard = model_symbols * self._hears_logits
+        against, sure = heard.clamp(min=1e-6).log(), -(1 - heard).clamp(min=1e-3).log()
+        votes = torch.stack([convolved, true_digit, against, sure], -1)
+        fused = (votes @ self.mixture).log_softmax(-1)
+        return Streams(raw_sum, potential, true_digit, right_prefix, fused, votes)
 
     def read(
         self, states: Tensor, model_symbols: Tensor, memory: Tensor | None
@@ -84,6 +85,13 @@ class FusedReader(nn.Module):
         mass = chances.sum(-1)
         means = (chances * self.bin_values.view(-1, BINS)).sum(-1) / mass.clamp(min=1e-12)
         return means.gather(-1, mass.argmax(-1, keepdim=True))[..., 0]
+
+    def open_carries(self, potential: Tensor) -> Tensor:
+        """The lowest and the highest carry that one position's reading does not rule out."""
+        possible = potential.exp().view(-1, BINS).sum(-1) > 1e-3
+        carries = torch.arange(self.carries.start, self.carries.stop, device=potential.device)
+        lowest = carries.where(possible, self.carries.stop).min()
+        return torch.stack([lowest, carries.where(possible, self.carries.start).max()])
 
     def _drop(self, values: Tensor) -> Tensor:
         return functional.dropout(values, 0.1, self.training)

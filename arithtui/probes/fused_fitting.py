@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from arithtui.probes.fitting import TEMPERATURES, Tick, take_step
+from arithtui.probes.fitting import Tick, take_step
 from arithtui.probes.fused import BINS, FusedReader, Streams
 from arithtui.probes.weights import round_as_stored
+from arithtui.probes.whitening import NOISE
 
 _BATCH = 64  # results
 _RATE = 1.5e-3
@@ -29,13 +30,18 @@ class Results:
     right_prefix: Tensor
 
 
-def _read(reader: FusedReader, data: Results, runs: Tensor) -> tuple[Tensor, Streams]:
+def _read(
+    reader: FusedReader, data: Results, runs: Tensor, noise: Tensor | None = None
+) -> tuple[Tensor, Streams]:
     """The rows of `runs`, and what is read at each."""
-    device = reader.temperature.device
+    device = reader.mixture.device
     present = runs.T >= 0
     present = present[: int(present.any(1).sum())]
     rows = runs.T[: len(present)][present]
-    encoded = reader.encode(data.features[rows].to(device).float())
+    features = data.features[rows].to(device).float()
+    if noise is not None:  # uniform, which is the cheapest to draw
+        features.addcmul_(torch.empty_like(features).uniform_(-(3**0.5), 3**0.5), noise)
+    encoded = reader.encode(features)
     present = present.to(device)
     padded = encoded.new_zeros(*present.shape, encoded.shape[-1]).index_put((present,), encoded)
     remembered = reader.memory(padded)[0][present]
@@ -43,14 +49,14 @@ def _read(reader: FusedReader, data: Results, runs: Tensor) -> tuple[Tensor, Str
 
 
 @torch.no_grad()
-def fused_at_every_row(reader: FusedReader, data: Results, tick: Tick) -> Tensor:
-    """[rows, 11] log-probabilities."""
-    fused = torch.empty_like(data.model_symbols)
+def votes_at_every_row(reader: FusedReader, data: Results, tick: Tick) -> Tensor:
+    """[rows, 11, votes]."""
+    votes = torch.empty(*data.model_symbols.shape, len(reader.mixture))
     for runs in data.runs.split(512):
         rows, streams = _read(reader, data, runs)
-        fused[rows] = streams.fused.cpu()
+        votes[rows] = streams.votes.cpu()
         tick(0)
-    return fused
+    return votes
 
 
 def fit_reader(reader: FusedReader, data: Results, basis: Tensor, epochs: int, tick: Tick) -> None:
@@ -58,7 +64,7 @@ def fit_reader(reader: FusedReader, data: Results, basis: Tensor, epochs: int, t
 
     The caller seeds torch's generator.
     """
-    device = reader.temperature.device
+    device = reader.mixture.device
     defined = data.carry_potential.isfinite()
     potential = data.carry_potential.nan_to_num()
     tenths = (potential % 1 * BINS + 1e-4).floor().clamp(max=BINS - 1)
@@ -68,7 +74,8 @@ def fit_reader(reader: FusedReader, data: Results, basis: Tensor, epochs: int, t
     reader.bin_values = reader.bin_values.scatter_reduce(
         0, bins[seen].to(device), potential[seen].to(device), "mean"
     )
-    labels = Streams(data.raw_sum, bins, data.true_digit, data.right_prefix, data.true_digit)
+    labels = (data.raw_sum, bins, data.true_digit, data.right_prefix, data.true_digit)
+    noise = NOISE * basis.norm(dim=0)
 
     epochs = max(epochs, min(ceil(_FEWEST_STEPS * _BATCH / len(train)), 3 * epochs))
     whole, reader.encoder = reader.encoder, nn.Linear(basis.shape[1], reader.encoder.out_features)
@@ -79,10 +86,10 @@ def fit_reader(reader: FusedReader, data: Results, basis: Tensor, epochs: int, t
     reader.train()
     for step, batch in enumerate(batches):
         with torch.enable_grad():
-            rows, streams = _read(reader, data, batch)
+            rows, streams = _read(reader, data, batch, noise)
             losses = [
                 functional.nll_loss(stream, wanted[rows].to(device), reduction="sum")
-                for stream, wanted in zip(streams, labels, strict=True)
+                for stream, wanted in zip(streams[:-1], labels, strict=True)
             ]
             take_step(optimiser, torch.stack(losses).sum() / (5 * _BATCH), _RATE, step / steps)
         tick(1 / steps)
@@ -96,10 +103,22 @@ def _shuffled(runs: Tensor) -> list[Tensor]:
 
 
 def calibrate(reader: FusedReader, validation: Results, tick: Tick) -> None:
+    """Weigh the votes anew on results that the network has not seen, and so is less sure of."""
     right = validation.right_prefix.bool()
-    fused, wanted = (
-        fused_at_every_row(reader, validation, tick)[right],
+    votes, wanted = (
+        votes_at_every_row(reader, validation, tick)[right],
         validation.true_digit[right],
     )
-    losses = torch.stack([functional.cross_entropy(fused / t, wanted) for t in TEMPERATURES])
-    reader.temperature.fill_(TEMPERATURES[losses.argmin()])
+    learnt = reader.mixture.cpu()
+    mixture = learnt.clone().requires_grad_()
+    optimiser = torch.optim.LBFGS([mixture], max_iter=30, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        prior = (mixture - learnt).square().sum() / len(wanted)  # for when there are few
+        value = functional.cross_entropy(votes @ mixture, wanted) + prior
+        value.backward()
+        return value
+
+    optimiser.step(loss)
+    reader.mixture.copy_(mixture.detach())

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from arithtui.errors import InputError
 from arithtui.probes.bank import Bank
+from arithtui.probes.kinds import Linear
 from arithtui.probes.probe_set import ProbeSet
 from arithtui.symbols import END
 
@@ -24,6 +25,7 @@ class Estimate:
     carry_potential: float | None = None
     true_digit: list[float] | None = None  # chances of 0 to 9, and of END
     fused: list[float] | None = None  # likewise
+    carries: list[float] | None = None  # the lowest and the highest that the states leave open
     right_prefix: float = 1.0  # the chance that the digits before this one are right
 
 
@@ -85,6 +87,7 @@ class Readout:
             found = {
                 "raw_sum": streams.raw_sum.exp(),
                 "carry_potential": reader.carry_potential(streams.potential),
+                "carries": reader.open_carries(streams.potential),
                 "true_digit": streams.true_digit.exp(),
                 "fused": streams.fused.exp(),
                 "right_prefix": streams.right_prefix[1].exp(),
@@ -97,7 +100,12 @@ class Readout:
                 if name := self._probe(stream):
                     layer = self._best[name.split("/")[0], stream]
                     found[stream] = _read(probes.bank, name, features)[layer]
-        if self.detector not in (None, "fused"):
+            digit_probe = self._probe("true_digit")
+            if digit_probe and isinstance(probes.bank.probes[digit_probe], Linear):
+                found["true_digit"][END] = proposed == END  # it has no class for that
+        if self.detector not in (None, "fused") and proposed == END:  # paper A's judge only digits
+            found = {n: t for n, t in found.items() if n not in ("error_probability", "flagged")}
+        elif self.detector not in (None, "fused"):
             assert self.detector
             chances, flags = probes.bank.detect(self.detector, self._features(residual))
             layer = self._best["detector", self.detector]

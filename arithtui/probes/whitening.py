@@ -9,6 +9,10 @@ from torch import Tensor
 
 from arithtui.probes.fitting import Tick
 
+# Training adds this much noise to each standardised feature. Every layer holds a faint copy of
+# the operands' digits, in its directions of least variance; scaled up and without the noise, that
+# is enough for the network to learn addition itself. The early-layer control shows if it does.
+NOISE = 0.2
 _DIRECTIONS = 1024
 _ITERATIONS = 3
 _POWER = 0.3  # 0.5 would give every direction the same variance, and the noise too much say
@@ -33,6 +37,6 @@ def whitening(sample: Tensor, tick: Tick) -> Tensor:
     for _ in range(_ITERATIONS):  # the factorisations run on the CPU, as Apple's GPU lacks them
         basis = torch.linalg.qr(covariance_times(basis).cpu()).Q.to(sample.device)
     variances, axes = torch.linalg.eigh((basis.T @ covariance_times(basis)).cpu())
-    variances = variances.clamp(min=1e-4 * float(variances.mean()) + 1e-12)
+    variances = variances.clamp(min=0) + NOISE**2
     scales = variances**-_POWER
     return basis @ (axes * scales / (variances * scales**2).mean().sqrt()).to(sample.device)

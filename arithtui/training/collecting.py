@@ -13,6 +13,7 @@ from arithtui.arithmetic.problem import Problem
 from arithtui.errors import ArithtuiError, InputError
 from arithtui.model.decoder import Decoder
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.memory import advice_if_out_of_memory
 from arithtui.model.tape import Decoding, drive
 from arithtui.progress import Progress, Report, Stage, silent
 from arithtui.training.observing import Observation, Observer, prompt_for
@@ -52,7 +53,8 @@ def collect(
         for index in missing:
             part, numbers = shards[index]
             problems = {number: planned[part][number] for number in numbers}
-            _collect_shard(model, collection, part, problems, shard_path(folder, index), stage)
+            with advice_if_out_of_memory("Collect fewer streams, or use --device cpu."):
+                _collect_shard(model, collection, part, problems, shard_path(folder, index), stage)
     return Store(folder)
 
 
@@ -141,7 +143,7 @@ def _claim(folder: Path, manifest: StoreManifest) -> None:
         what = ", ".join(differing).replace("parts", "tasks, counts or prompts") or "problems"
         raise InputError(
             f"{folder} was collected with another recipe (other {what}). "
-            "Repeat the command that began it, or choose another folder."
+            "Repeat the command that began it, delete it, or choose another folder."
         )
 
 

@@ -15,6 +15,7 @@ from arithtui.training.fit import probe_names
 from arithtui.training.presets import preset
 from arithtui.training.recipe import Part, Recipe, bytes_needed, rows_expected
 from arithtui.training.run import usual_store
+from arithtui.training.store import MANIFEST, StoreManifest
 
 _TRIAL = {"until-error": 32, "balanced": 64}  # problems
 _WORD_TOKENS = {"structured": 90, "free": 260}  # a generated token costs about two of a prompt's
@@ -42,8 +43,9 @@ def preset_for(model: LanguageModel, name: str, seed: int = 0, report: Report = 
 def forecast(model: LanguageModel, recipe: Recipe) -> Forecast:
     collection, fitting = recipe.checked(model.identity.layers).collection, recipe.fitting
     needed = bytes_needed(collection, model.identity)
-    shards = usual_store(model.identity, collection).glob("shard-*")
-    collected = min(sum(path.stat().st_size for path in shards) / needed, 1)
+    folder = usual_store(model.identity, collection)
+    shards = len(list(folder.glob("shard-*")))
+    collected = shards and shards / StoreManifest.read(folder / MANIFEST).shards
     tokens = sum(part.count * _tokens(part) for part in collection.parts)
     seconds = (1 - collected) * tokens * _seconds_a_token(model)
 

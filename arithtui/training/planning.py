@@ -32,15 +32,15 @@ def _choose(collection: Collection, part: Part) -> list[Problem]:
 
 
 def _paper_a(task: Task, count: int, seed: int) -> list[Problem]:
-    """A pool to balance from. As in the paper, a sum is no longer than its longer operand."""
+    """A pool to balance from. As in the paper, sums that gain no digit are preferred."""
     pool = []
     for split, share in PAPER_A_SHARES.items():
-        wanted = round(count * share / sum(PAPER_A_SHARES.values()))
+        wanted = max(1, round(count * share / sum(PAPER_A_SHARES.values())))
         drawn = problems(task, min(3 * wanted, available(task, split)), seed, split)
-        pool += [p for p in drawn if not p.total or _stays_short(p)][:wanted]
+        pool += sorted(drawn, key=_grows)[:wanted]
     return pool
 
 
-def _stays_short(problem: Problem) -> bool:
-    assert problem.total
-    return problem.total.value < 10 ** max(problem.total.shape.lengths)
+def _grows(problem: Problem) -> bool:
+    total = problem.total
+    return total is not None and total.value >= 10 ** max(total.shape.lengths)

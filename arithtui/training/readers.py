@@ -12,7 +12,7 @@ from arithtui.correction.rules import steered
 from arithtui.model.language_model import LanguageModel
 from arithtui.probes.bank import Bank
 from arithtui.probes.fused import FusedReader
-from arithtui.probes.fused_fitting import Results, calibrate, fit_reader, fused_at_every_row
+from arithtui.probes.fused_fitting import Results, calibrate, fit_reader, votes_at_every_row
 from arithtui.probes.kinds import Scaler
 from arithtui.probes.manifest import Curve
 from arithtui.probes.probe_set import ProbeSet
@@ -45,7 +45,7 @@ def fit_fused(
 ) -> np.ndarray:
     """Fit `reader`, and give its [rows, 11] distribution at the held-out rows."""
     rows, store = selection.rows, selection.store
-    device = reader.temperature.device
+    device = reader.mixture.device
     stage = Stage(report, f"Reading states for {title}", 100, "%")
 
     def states(index: np.ndarray) -> Tensor:
@@ -80,7 +80,8 @@ def fit_fused(
     calibrate(reader, held_out["validation"], stage.advance)
     chances = np.zeros((len(rows), END + 1), np.float32)
     for split, data in held_out.items():
-        chances[rows.in_split(split)] = fused_at_every_row(reader, data, stage.advance).exp()
+        votes = votes_at_every_row(reader, data, stage.advance)
+        chances[rows.in_split(split)] = (votes @ reader.mixture.cpu()).softmax(-1)
     return chances
 
 

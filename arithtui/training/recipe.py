@@ -78,6 +78,8 @@ class Fitting(Record):
     seed: int = 0
 
     def checked(self) -> Self:
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed must be from 0 to {2**32 - 1:,}, not {self.seed}.")
         for target in self.targets:
             check_choice("target", target, TARGETS)
         for kind in self.kinds:
@@ -121,7 +123,10 @@ def parse_layers(text: str) -> tuple[int, ...] | None:
 
 def prompts_for(task: str) -> tuple[str, ...]:
     """The prompts that a task can be put under; the first is the usual one."""
-    return STYLES if Task.parse(task).operator == "words" else SUM_PROMPTS
+    parsed = Task.parse(task)
+    if parsed.operator == "words":
+        return STYLES
+    return SUM_PROMPTS if parsed.operands == 2 else SUM_PROMPTS[:1]  # paper A's take two
 
 
 def rows_expected(collection: Collection) -> int:

@@ -84,7 +84,6 @@ class Store:
         layers: Sequence[int],
         index: np.ndarray,
         stream: str = "residual",
-        dtype: torch.dtype = torch.float32,
         report: Report = silent,
     ) -> Tensor:
         """[layers, len(index), width]: the states of the rows numbered in `index`."""
@@ -93,7 +92,7 @@ class Store:
                 f"{self.folder} lacks the {stream} states of layers {list(layers)}. "
                 "Collect them into a new folder, with --streams and --layers."
             )
-        states = torch.empty(len(layers), len(index), self.manifest.model.width, dtype=dtype)
+        states = torch.empty(len(layers), len(index), self.manifest.model.width)
         starts = np.cumsum([0] + [len(piece) for piece in self._pieces])
         order = np.argsort(index, kind="stable")
         bounds = np.searchsorted(index[order], starts)
@@ -106,7 +105,7 @@ class Store:
                     for column, layer in enumerate(layers):
                         values = torch.from_numpy(read(f"{stream}.{layer}")[inside])
                         scale = torch.from_numpy(read(f"{stream}.{layer}.scale")[inside])
-                        states[column, places] = values.float().mul_(scale).to(dtype)
+                        states[column, places] = values.float().mul_(scale)
             stage.advance()
         return states
 

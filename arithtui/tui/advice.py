@@ -6,7 +6,6 @@ from rich.text import Text
 
 from arithtui.answering.answer import Answer
 from arithtui.display import printable
-from arithtui.probes.manifest import Manifest
 from arithtui.tui.conversation import Conversation
 from arithtui.tui.progress_text import progress_line
 from arithtui.worksheet import FAINT, FLAGGED, RIGHT, WRONG
@@ -33,13 +32,6 @@ def advice(shell: "Shell", talk: Conversation) -> Text:
     if manifest is None:
         return Text("No probes for this model: only the logit lens shows. F3 trains some.", FLAGGED)
     return _next_step(talk.answer) if talk.answer else Text("Ready.", FAINT)
-
-
-def best_method(manifest: Manifest | None) -> str:
-    """What Fix applies: fused, unless the set is one of the papers', which has no fused reader."""
-    if manifest is None or manifest.fused_layers:
-        return "fused"
-    return "reprompt" if manifest.sampling == "balanced" else "dual-stream"
 
 
 def _next_step(answer: Answer) -> Text:

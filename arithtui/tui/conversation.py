@@ -62,9 +62,10 @@ class Conversation:
             self._changed(True)
 
     async def _answer(self, question: str, overrides: dict[str, Any]) -> None:
-        manifest = (await self._shell.model_ready()).manifest
-        settings = self._shell.settings
+        loaded = await self._shell.model_ready()
+        manifest, settings = loaded.manifest, self._shell.settings
         method = settings.method if settings.auto_correct and manifest else "none"
+        method = loaded.best_method if method == "fused" else method
         options = settings.options(manifest) | {"correct": method} | overrides
         try:
             await self._shell.owner.run(

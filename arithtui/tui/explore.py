@@ -186,9 +186,7 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
                 self.action_layer(layer_at(talk.digit, event.panel.columns, event.column))
 
     def action_fix(self) -> None:
-        from arithtui.tui.advice import best_method
-
-        self.action_correct(best_method(self.shell.loaded.manifest if self.shell.loaded else None))
+        self.action_correct(self.shell.loaded.best_method if self.shell.loaded else "fused")
 
     def action_correct(self, method: str) -> None:
         talk = self.talk

@@ -54,7 +54,8 @@ def _loaded(job: Job) -> Loaded:
     if not folder and not refusal:  # a set whose manifest cannot be read may be this model's
         refusal = next((found.problem for found in library.entries() if found.problem), None)
     probes = library.entry(folder) if folder else None
-    return Loaded(explorer.model.identity, str(explorer.model.device), probes, refusal)
+    model = explorer.model
+    return Loaded(model.identity, str(model.device), probes, refusal, model.one_token_a_digit)
 
 
 def warm(job: Job) -> None:

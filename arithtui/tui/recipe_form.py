@@ -1,5 +1,7 @@
 """What to train: a preset, an unfinished run, or a recipe of the user's own."""
 
+from pathlib import Path
+
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.widgets import Label, Select
@@ -7,7 +9,7 @@ from textual.widgets import Label, Select
 from arithtui.options import DETECTORS, KINDS, STYLES, SUM_PROMPTS
 from arithtui.probes.targets import TARGETS
 from arithtui.training.presets import PRESETS, parts_for
-from arithtui.training.recipe import STREAMS, Collection, Fitting, Recipe, parse_layers
+from arithtui.training.recipe import SAMPLINGS, STREAMS, Collection, Fitting, Recipe, parse_layers
 from arithtui.tui.forms import Ticks, choice, row, whole_number
 from arithtui.tui.page import plain
 from arithtui.tui.settings import TrainingRun
@@ -46,6 +48,12 @@ class RecipeForm(VerticalScroll, can_focus=False):
                 TextInput("1000", id="count", classes="number"),
             )
             yield row("Prompts", Ticks("prompts", (*SUM_PROMPTS, *STYLES), ()))
+            yield row(
+                "Sampling",
+                choice("sampling", {name: name for name in SAMPLINGS}, SAMPLINGS[0]),
+                Label("GSM8K file", classes="inner"),
+                TextInput(id="gsm8k", placeholder="for words; optional"),
+            )
             yield row("States", Ticks("streams", STREAMS, STREAMS[:1]))
             yield row("Targets", Ticks("targets", TARGETS, usual.targets))
             yield row("Kinds", Ticks("kinds", KINDS, usual.kinds, width=16))
@@ -78,17 +86,21 @@ class RecipeForm(VerticalScroll, can_focus=False):
         ticked = {ticks.id: ticks.ticked for ticks in self.query(Ticks)}
         tasks = self._field("tasks").value.replace(",", " ").split()
         count = whole_number(self._field("count"), "number of problems")
+        sampling, gsm8k = self.query_one("#sampling", Select).value, self._field("gsm8k").value
         return Recipe(
             collection=Collection(
                 parts=parts_for(tasks, count, ticked["prompts"]),
                 seed=self.seed,
                 streams=ticked["streams"],
                 layers=parse_layers(self._field("layer-list").value),
+                sampling=sampling,
+                gsm8k=str(Path(gsm8k.strip()).expanduser().resolve()) if gsm8k.strip() else None,
             ),
             fitting=Fitting(
                 targets=ticked["targets"],
                 kinds=ticked["kinds"],
                 detectors=ticked["detectors"],
+                balanced=count // 2 if sampling == "balanced" else None,
                 seed=self.seed,
             ),
         ).checked()
