@@ -1,6 +1,7 @@
 """What to train: a preset, an unfinished run, or a recipe of the user's own."""
 
 from pathlib import Path
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
@@ -86,7 +87,8 @@ class RecipeForm(VerticalScroll, can_focus=False):
         ticked = {ticks.id: ticks.ticked for ticks in self.query(Ticks)}
         tasks = self._field("tasks").value.replace(",", " ").split()
         count = whole_number(self._field("count"), "number of problems")
-        sampling, gsm8k = self.query_one("#sampling", Select).value, self._field("gsm8k").value
+        sampling: Any = self.query_one("#sampling", Select).value
+        gsm8k = self._field("gsm8k").value
         return Recipe(
             collection=Collection(
                 parts=parts_for(tasks, count, ticked["prompts"]),
