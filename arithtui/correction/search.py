@@ -1,7 +1,7 @@
 """From a rule for one position to a whole number.
 
 A digit is fed back to the model before the next is read. Where a rule offers several, the states
-that follow each tell on a wrong one: they hold the next column, and so the carry that was in doubt.
+that follow each are read too, as they hold the next column, from which a doubtful carry comes.
 """
 
 from collections.abc import Callable, Generator

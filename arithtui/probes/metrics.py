@@ -54,5 +54,7 @@ def _resampled(
     draws = (random.integers(n, size=n) for _ in range(_RESAMPLES))
     classes = len(np.unique(wrong))
     values = [measure(wrong[d], given[d]) for d in draws if len(np.unique(wrong[d])) == classes]
-    low, high = np.percentile(values, [2.5, 97.5])
-    return Score.between(measure(wrong, given), low, high, n)
+    value = measure(wrong, given)
+    low, middle, high = np.percentile(values, [2.5, 50, 97.5])
+    shift = value - middle  # resampling inflates a calibration error
+    return Score.between(value, low + shift, high + shift, n)
