@@ -101,8 +101,9 @@ def test_a_store_at_hand_is_used_and_an_unfinished_one_is_passed_over():
 @pytest.mark.parametrize("task", ["add:2x3", "add:5x12"])
 def test_the_small_store_serves_every_analysis(task):
     collection = sources.small_collection(task, "paper-b")
-    assert collection.streams == STREAMS
-    assert len({Task.parse(part.task).operands for part in collection.parts}) == 3
+    assert collection.checked().streams == STREAMS
+    usual = [part for part in collection.parts if part.prompt == "paper-b"]
+    assert len({Task.parse(part.task).operands for part in usual}) == 3
     assert len({part.prompt for part in collection.parts}) == 2
 
 
