@@ -19,7 +19,7 @@ from arithtui.training.recipe import Collection
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--count", type=int, default=1_000)
+    parser.add_argument("--count", type=int, default=600)
     args = parser.parse_args()
     describe_machine()
     model = load_model(args.model, args.device)

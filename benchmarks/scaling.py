@@ -22,7 +22,7 @@ def run(*words: object) -> tuple[float, float]:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--count", type=int, default=500, help="problems to collect and train on")
+    parser.add_argument("--count", type=int, default=150, help="problems to collect and train on")
     parser.add_argument("--keep", help="a folder for the stores; by default they are deleted")
     args = parser.parse_args()
     model = ["--model", args.model, *(["--device", args.device] if args.device else [])]

@@ -103,12 +103,18 @@ def _fit(
         readers.fit_last_layer(probes.last_layer, selection, device, report)
     found = {"transfer": tuple(scoring.transfer(selection, curves, device, report))}
     report(Progress("Scoring"))
-    probes.manifest = manifest.model_copy(update=found | _scores(model, probes, selection, chances))
+    probes.manifest = manifest.model_copy(
+        update=found | _scores(model, probes, selection, chances, report)
+    )
     return probes.eval().requires_grad_(False)
 
 
 def _scores(
-    model: LanguageModel, probes: ProbeSet, selection: Selection, chances: dict[str, np.ndarray]
+    model: LanguageModel,
+    probes: ProbeSet,
+    selection: Selection,
+    chances: dict[str, np.ndarray],
+    report: Report,
 ) -> dict[str, object]:
     rows, manifest, fused = selection.rows, probes.manifest, chances.get("fused")
 
@@ -138,7 +144,7 @@ def _scores(
         bank, features = at_best_layer(best, index)
         wanted = bank.distribution(f"{best.kind}/true_digit", features)[0].cpu().numpy()
         wanted = wanted if fused is None else fused[index]
-        scores["steering"] = readers.fit_steering(probes, selection, wanted, model)
+        scores["steering"] = readers.fit_steering(probes, selection, wanted, model, report)
     return scores
 
 

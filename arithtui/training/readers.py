@@ -97,7 +97,7 @@ def fit_last_layer(bank: Bank, selection: Selection, device: torch.device, repor
 
 @torch.no_grad()
 def fit_steering(
-    probes: ProbeSet, selection: Selection, wanted: np.ndarray, model: LanguageModel
+    probes: ProbeSet, selection: Selection, wanted: np.ndarray, model: LanguageModel, report: Report
 ) -> float:
     """Set the centroids, and give the multiple that validates best.
 
@@ -117,7 +117,10 @@ def fit_steering(
     index = selection.sample("validation")[: len(wanted)]
     states, said = last_states(index)
 
+    stage = Stage(report, "Choosing how far to steer", len(_MULTIPLES), "multiples")
+
     def accuracy(multiple: float) -> float:
+        stage.advance()
         pushed = steered(states, said, states.new_tensor(wanted), probes.centroids, multiple)
         return float((model.head(pushed).argmax(-1).cpu().numpy() == rows.true_digit[index]).mean())
 
