@@ -93,7 +93,7 @@ def _size_that_errs(error_rate: ErrorRate) -> Task:
 
 def _quick(size: Task) -> list[tuple[str, int]]:
     n, digits = size.operands, size.max_digits
-    return [("add:2x1", 100), (f"add:{n}x{digits - 1}", 300), (str(size), 1_100)]
+    return [("add:2x1", 100), (f"add:{n}x{digits - 1}", 200), (str(size), 850)]
 
 
 def _standard(size: Task) -> list[tuple[str, int]]:
