@@ -40,7 +40,7 @@ def analyze(inputs: Inputs) -> Result:
         source = f"the probe set in use, for {manifest.model.name}"
         notes = ["These are the scores that were recorded when the probe set was trained."]
     else:
-        sizes = (2_500, 600, 1_000) if fit == "quick" else (12_000, 4_000, 4_000)
+        sizes = (1_800, 500, 800) if fit == "quick" else (12_000, 4_000, 4_000)
         selection = subsample(inputs, sizes, needs_errors=True)
         curves, notes = (_quick if fit == "quick" else _full)(inputs, selection)
         transfers = list(transfer(selection, curves, inputs.device, inputs.report))
@@ -66,7 +66,7 @@ def _quick(inputs: Inputs, selection: Selection) -> tuple[list[Curve], list[str]
     solved = solved_curves(inputs, selection, layers, solvable + _OPERANDS, _SOLVED_DETECTORS)
     lead = _best(solved)["true_digit"]
     start = layers.index(onset(lead) or layers[len(layers) * 2 // 3])
-    places = {min(2, start), max(start - 2, 0), start, len(layers) - 1}
+    places = {min(2, start), start, len(layers) - 1}
     few = [layers[place] for place in sorted(places)]
     detectors = tuple(name for name in _ALL_DETECTORS if name not in _SOLVED_DETECTORS)
     names = probe_names(Fitting(kinds=("mlp",)), detectors)
