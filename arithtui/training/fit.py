@@ -139,11 +139,13 @@ def _scores(
     }
     digit_curves = [curve for (_, target), curve in curves.items() if target == "true_digit"]
     if digit_curves and model.identity.layers - 1 in selection.store.layers:
-        best = max(digit_curves, key=lambda curve: max(curve.validation))
         index = selection.sample("validation")[:_STEERING_ROWS]
-        bank, features = at_best_layer(best, index)
-        wanted = bank.distribution(f"{best.kind}/true_digit", features)[0].cpu().numpy()
-        wanted = wanted if fused is None else fused[index]
+        if fused is None:
+            best = max(digit_curves, key=lambda curve: max(curve.validation))
+            bank, features = at_best_layer(best, index)
+            wanted = bank.distribution(f"{best.kind}/true_digit", features)[0].cpu().numpy()
+        else:
+            wanted = fused[index]
         scores["steering"] = readers.fit_steering(probes, selection, wanted, model, report)
     return scores
 
