@@ -9,3 +9,13 @@ _SAFE = (
 def printable(text: str) -> str:
     """The same length, with a visible stand-in for each control character but the newline."""
     return text.translate(_SAFE)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def disk_size(count: float) -> str:
+    return f"{count / 1e6:.0f} MB" if count < 1e9 else f"{count / 1e9:.1f} GB"

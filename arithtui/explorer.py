@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from torch import Tensor
 
@@ -25,20 +25,21 @@ class Explorer:
     """A loaded model with its probes. Use it from one thread at a time.
 
     `probes` is a folder or a name in the library. None takes the samples or the newest set that
-    fits the model, if there is one. The `options` of a question are the fields of `Options`.
+    fits the model, if there is one, and False takes none. The `options` of a question are the
+    fields of `Options`.
     """
 
     def __init__(
         self,
         model: str | Path | None = None,
-        probes: str | Path | None = None,
+        probes: str | Path | Literal[False] | None = None,
         device: str | None = None,
         dtype: str | None = None,
         *,
         trust_remote_code: bool = False,
         report: Report = silent,
     ) -> None:
-        if probes is not None:
+        if probes:
             library.read_manifest(library.locate(probes))  # fail before the wait for the model
         self.model = load_model(
             str(model or DEFAULT_MODEL), device, dtype, trust_remote_code, report
@@ -46,7 +47,8 @@ class Explorer:
         self.probes: ProbeSet | None = None
         self.probes_folder: Path | None = None
         self._decoders: dict[str, Decoder] = {}  # by prompt, so that each keeps its beginning
-        self.use_probes(probes or library.default_for(self.model.identity))
+        if probes is not False:
+            self.use_probes(probes or library.default_for(self.model.identity))
 
     def use_probes(self, probes: str | Path | None) -> None:
         """Switch to another set, or to none. One that is refused leaves the last in use."""
@@ -58,7 +60,9 @@ class Explorer:
     def stream(self, question: str, correct: str = "none", **options: Any) -> Iterator[Event]:
         """Tokens and readouts as they come. Bad input raises at once, before the first event."""
         answering = Answering(self._setup(correct, options), question)
-        decoder = self._decoders.setdefault(answering.prompt.name, Decoder(self.model))
+        decoder = self._decoders.setdefault(
+            answering.prompt.name, Decoder(self.model, replays=True)
+        )
         return (event for _, event in drive(decoder, [[answering.run()]]) if event)
 
     def ask(self, question: str, correct: str = "none", **options: Any) -> Answer:

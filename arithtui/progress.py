@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from arithtui.display import duration, printable
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -15,9 +17,14 @@ class Progress:
     unit: str = ""
     rate: float | None = None  # units a second
 
-    @property
-    def seconds_left(self) -> float | None:
-        return (self.total - self.done) / self.rate if self.rate and self.total else None
+    def text(self) -> str:
+        if not self.total:
+            return f"{printable(self.stage)}…"
+        parts = [printable(self.stage), f"{self.done:,.0f}/{self.total:,.0f} {self.unit}".strip()]
+        if self.rate:
+            rate = f"{self.rate:.2g}" if self.rate < 10 else f"{self.rate:,.0f}"
+            parts += [f"{rate}/s", f"{duration(max(self.total - self.done, 0) / self.rate)} left"]
+        return " · ".join(parts)
 
 
 # Long work calls this often, wherever it is safe to stop; it may raise `Cancelled`.

@@ -7,7 +7,7 @@ import torch
 from arithtui import Explorer
 from arithtui.model.decoder import Decoder, Prediction
 from arithtui.probes.manifest import StepKind
-from arithtui.probes.readout import Estimate, Readout
+from arithtui.probes.readout import Readout
 from arithtui.symbols import END
 from tests import tiny
 
@@ -50,8 +50,15 @@ def scripted(monkeypatch, *replies, beliefs=None, family="llama"):
     def estimate(_, residual, symbols, proposed, memory):
         believed = int(residual[0, 0])
         chances = sure(believed)
-        wrong = 1 - chances[proposed]
-        return Estimate(wrong, wrong > 0.5, sure(believed % 10)[:END], 0.5, chances, chances), None
+        found = {
+            "error_probability": 1 - chances[proposed],
+            "flagged": believed != proposed,
+            "raw_sum": sure(believed % 10)[:END],
+            "carry_potential": 0.5,
+            "true_digit": chances,
+            "fused": chances,
+        }
+        return {name: torch.tensor(value) for name, value in found.items()}, None
 
     monkeypatch.setattr(Decoder, "read", read)
     monkeypatch.setattr(Readout, "estimate", estimate)

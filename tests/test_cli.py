@@ -108,7 +108,7 @@ def test_collect_train_list_and_evaluate(run, model, tmp_path):
     train = "train", "--activations", "store", "--out", "set", "--kinds", "mlp", "--epochs", 1
     train += "--detectors", "fused", "--layers", "2-3", "--device", "cpu"
     trained = _json(run(*train, "--json"))
-    assert (trained["format_version"], trained["layers"]) == (1, [2, 3])
+    assert (trained["format_version"], trained["layers"]) == (2, [2, 3])
     status, _, err = run(*train)
     assert status == 2 and "--overwrite" in err
 

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from arithtui.correction import rules
+from arithtui.correction import hindsight, rules
 from arithtui.correction.search import best_number
 from arithtui.probes.readout import Estimate
 from arithtui.symbols import END
@@ -99,19 +99,33 @@ def test_a_rule_with_one_choice_is_followed_and_each_digit_is_fed_back():
     assert _search(rules.replace, evidence) == ((6, 2, 3), [(), (6,), (6, 2), (6, 2, 3)])
 
 
-@pytest.mark.parametrize(("trust_after_five", "number"), [(0.1, (6, 2)), (1.0, (5, 2))])
-def test_a_later_state_can_overturn_a_doubtful_digit(trust_after_five, number):
-    def evidence(digits):
-        chances = [_chances(d5=0.55, d6=0.45), sure(2), sure(END)][len(digits)]
-        trust = trust_after_five if digits[:1] == (5,) else 1
-        return _evidence(0, len(digits), fused=chances, right_prefix=trust)
+def _doubtful_carry(position, wanted):
+    """5 or 6, then 2, whose column agrees only with the `wanted` one."""
+    chances = [_chances(d5=0.55, d6=0.45), sure(2, 0.9999), sure(END, 0.9999)][position]
+    table = [[0.99 if before == wanted else 0.01] * (END + 1) for before in range(END + 1)]
+    return _evidence(0, position, fused=chances, agreement=table if position == 1 else None)
 
-    assert _search(rules.fused, evidence)[0] == number
+
+@pytest.mark.parametrize("wanted", [5, 6])
+def test_the_next_column_settles_a_doubtful_carry(wanted):
+    number, asked = _search(rules.fused, lambda digits: _doubtful_carry(len(digits), wanted))
+    assert number == (wanted, 2)
+    assert ((6,) in asked) == (wanted == 6)
+
+
+def test_hindsight_revises_a_doubtful_digit_and_the_chance_of_the_whole():
+    estimates = [_doubtful_carry(position, 6).estimate for position in range(3)]
+    six = 0.45 * 0.99 / (0.45 * 0.99 + 0.55 * 0.01)
+    first, second, _ = hindsight.revised(estimates)
+    assert first[6] == pytest.approx(six) and second == pytest.approx(sure(2, 0.9999))
+    assert hindsight.chance_of(estimates, [6, 2, END]) == pytest.approx(six * 0.9999**2)
+    assert hindsight.chance_of(estimates, [5, 2, END]) == pytest.approx((1 - six) * 0.9999**2)
+    assert hindsight.revised(estimates[:1]) == [pytest.approx(estimates[0].fused)]
 
 
 def test_the_search_ends_although_the_probes_know_nothing():
     def evidence(digits):
-        return _evidence(0, len(digits), fused=[0.1] * 10 + [0.0], right_prefix=0.0)
+        return _evidence(0, len(digits), fused=[0.1] * 10 + [0.0])
 
     number, asked = _search(rules.fused, evidence)
     assert len(number) == 14 and len(asked) <= 20 + 14

@@ -86,11 +86,16 @@ def test_the_padded_passes_that_a_gpu_replays_equal_a_fresh_prefill(family, monk
         return Replay(*parts, record=lambda compute: recorded.append(compute) or compute)
 
     monkeypatch.setattr(Replay, "where_possible", replay)
-    decoder, digits = Decoder(model), model.digit_tokens
+    decoder, digits = Decoder(model, replays=True), model.digit_tokens
     tails = [digits[:n] for n in range(7)] + [digits[n : n + 3] for n in range(1, 7)]
     for tokens in ([5, *tail] for tail in tails):
         _assert_as_fresh(family, tokens, decoder.read([Request(tokens)])[0][0])
     assert len(recorded) == 2  # for one token, and for up to four
+    for first in digits[:5]:
+        requests = [Request([6, first, digit], 2) for digit in digits]
+        for (tokens, _), (_, last) in zip(requests, decoder.read(requests), strict=True):
+            _assert_as_fresh(family, tokens, last)
+    assert len(recorded) == 3
 
 
 def test_a_short_sum_has_the_same_states_beside_a_long_one(family):

@@ -94,7 +94,7 @@ def test_storing_changes_no_output(planted):
 
 @pytest.mark.parametrize(("raw_sum", "carry", "digit"), [(5, 1, 6), (9, 1, 0), (0, -1, 9)])
 def test_the_fused_reader_convolves_raw_sum_and_carry(raw_sum, carry, digit):
-    reader = FusedReader(1, 4, (-1, 1), logits=True).eval().requires_grad_(False)
+    reader = FusedReader(1, 4, (-1, 1), logits=True, carry_out=True).eval().requires_grad_(False)
     reader.heads.weight.zero_()
     reader.heads.bias.zero_()[[raw_sum, 10 + (carry + 1) * BINS + 2]] = 20
     streams, _ = reader.read(torch.ones(1, 4), torch.ones(END + 1) / 11, None)
@@ -104,6 +104,19 @@ def test_the_fused_reader_convolves_raw_sum_and_carry(raw_sum, carry, digit):
 
 
 def test_the_early_layer_control_cannot_hear_the_models_output():
-    reader = FusedReader(1, 4, (0, 1), logits=False).eval()
+    reader = FusedReader(1, 4, (0, 1), logits=False, carry_out=True).eval()
     one, other = (reader.read(torch.ones(1, 4), torch.eye(END + 1)[n], None)[0] for n in (1, 2))
     assert one.fused.equal(other.fused)
+
+
+def test_a_digit_agrees_with_the_next_column_if_it_took_the_carry_that_leaves_there():
+    reader = FusedReader(1, 4, (0, 1), logits=True, carry_out=True).eval().requires_grad_(False)
+    for head in (reader.heads, reader.carry_out):
+        head.weight.zero_()
+        head.bias.zero_()
+    reader.heads.bias[5] = 20  # a raw sum of 5, with either carry
+    reader.carry_out.bias.view(10, 2)[:, 1] = 20  # and from the next column, a carry
+    streams, memory = reader.read(torch.ones(1, 4), torch.ones(END + 1) / 11, None)
+    table = reader.agreement(memory.carry_in, streams.carry_out)
+    assert table[6, 2] > 0.99 and table[5, 2] < 0.01
+    assert table[5, END] > 0.99 and table[6, END] < 0.01

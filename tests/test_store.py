@@ -13,7 +13,7 @@ import torch
 from safetensors.numpy import load_file
 
 from arithtui import ArithtuiError, InputError
-from arithtui.arithmetic.columns import Sum, columns
+from arithtui.arithmetic.columns import Sum, column_at, columns
 from arithtui.arithmetic.splits import split_of_terms
 from arithtui.errors import Cancelled
 from arithtui.symbols import END
@@ -58,6 +58,11 @@ def test_labels_are_the_column_arithmetic_of_each_row(whole):
         first, *rest = (int(operand) for operand in rows.operands[n] if operand >= 0)
         total = Sum.of([first, *rest], "+-"[rows.operator[n]] * len(rest))
         assert SPLITS[rows.split[n]] == split_of_terms(total.terms)
+        if not rows.right_prefix[n]:
+            read = rows.raw_sum[n], rows.carry[n], rows.true_digit[n]
+            due = [column_at(total, place) for place in range(4)]
+            assert read in [(0, 0, END), *((c.raw_sum, c.carry, c.digit) for c in due)]
+            continue
         if rows.position[n] == len(str(total.value)):
             assert rows.true_digit[n] == END
             continue
@@ -67,14 +72,15 @@ def test_labels_are_the_column_arithmetic_of_each_row(whole):
         assert rows.carry_potential[n] == column.carry_potential
 
 
-def test_live_sampling_also_follows_the_models_wrong_digits(whole):
+def test_live_sampling_also_follows_slips_and_the_models_wrong_digits(whole):
     rows = whole.rows
     (later,) = rows.back.nonzero()
     before = later - rows.back[later]
     assert (rows.position[later] == rows.position[before] + 1).all()
     assert (rows.step[later] == rows.step[before]).all()
     branching = ~rows.right_prefix[later] & rows.right_prefix[before]
-    assert branching.any() and rows.wrong[before[branching]].all()
+    assert set(rows.wrong[before[branching]]) == {True, False}
+    assert (~rows.right_prefix & ~rows.is_digit).any()  # only the model's are followed to the end
     assert rows.reprompted.any()
 
 

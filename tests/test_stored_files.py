@@ -77,7 +77,7 @@ def test_a_damaged_manifest_is_named(probes, store, how):
 
 def test_a_format_from_a_newer_release_is_refused_as_such(probes, store):
     for path, read in ((probes / "manifest.json", _load), (store / "store.json", _read_all)):
-        named = _spoil(path, _with(format_version=2, new_key=1))
+        named = _spoil(path, _with(format_version=99, new_key=1))
         with pytest.raises(InputError, match=named + ".*newer release.*Upgrade"):
             read(path.parent)
 
@@ -105,6 +105,14 @@ def test_a_damaged_shard_is_named_and_its_advice_works(store, how):
     shard.unlink()
     collect(tiny.model(), tiny.SMALL_SUMS, store)
     assert _read_all(store).equal(_read_all(tiny.store().folder))
+
+
+def test_a_shard_from_another_store_is_named(store, tmp_path):
+    other = tiny.SMALL_SUMS.model_copy(update={"seed": 1})
+    foreign = shard_path(collect(tiny.model(), other, tmp_path / "other").folder, 0)
+    shutil.copy(foreign, shard_path(store, 0))
+    with pytest.raises(InputError, match=r"shard-00000.*another store"):
+        _read_all(store)
 
 
 def test_a_folder_of_the_other_kind_is_refused(probes, store):
@@ -138,7 +146,10 @@ def readings(probes):
     found = {}
     for kind, detector in zip(manifest.kinds * 2, manifest.detectors, strict=False):
         estimate, _ = Readout(probes, kind, detector).estimate(state, torch.ones(11) / 11, 3, None)
-        found[f"{kind} {detector}"] = [estimate.error_probability, *estimate.true_digit]
+        found[f"{kind} {detector}"] = [
+            float(estimate["error_probability"]),
+            *estimate["true_digit"].tolist(),
+        ]
     return found
 
 
@@ -147,6 +158,20 @@ def test_a_probe_set_of_format_1_reads_as_it_did_when_it_was_saved():
     expected = json.loads((FIXTURES / "readings-1.json").read_text())["probes"]
     found = readings(ProbeSet.load(folder, library.read_manifest(folder).model, "cpu"))
     assert found == {name: pytest.approx(values, abs=1e-4) for name, values in expected.items()}
+
+
+def test_the_fused_readers_of_format_1_read_as_they_did(tmp_path):
+    shutil.unpack_archive(FIXTURES / "fused-1.zip", tmp_path)
+    probes = ProbeSet.load(tmp_path, library.read_manifest(tmp_path).model, "cpu")
+    state = torch.arange(4 * 32).view(4, -1).sin()
+    for source, expected in json.loads((tmp_path / "readings.json").read_text()).items():
+        readout, memory = Readout(probes, None, "fused", source), None
+        for then in expected:
+            now, memory = readout.estimate(state, torch.ones(11) / 11, 3, memory)
+            assert "agreement" not in now
+            assert {name: now[name].tolist() for name in then} == {
+                name: pytest.approx(values, abs=1e-4) for name, values in then.items()
+            }
 
 
 def test_a_store_of_format_1_is_read():

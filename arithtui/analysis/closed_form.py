@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from arithtui.probes.bank import Bank
 from arithtui.probes.fitting import Sample, Tick
-from arithtui.probes.kinds import Circular, Linear, Probe
+from arithtui.probes.kinds import Linear, Probe
 
 NOTE = (
     "Circular and linear probes are solved by ridge regression, and logistic probes by linear "
@@ -36,7 +36,8 @@ def solve_bank(bank: Bank, train: Sample, validation: Sample, seed: int, tick: T
 def _regression(
     probe: Probe, features: Tensor, labels: Tensor, defined: Tensor, factor: Tensor
 ) -> tuple[Tensor, Tensor]:
-    wanted = probe.points(labels) if isinstance(probe, Circular) else labels[:, None].float()
+    assert isinstance(probe, Linear)
+    wanted = probe.points(labels)
     centre = wanted[defined].mean(0)
     moments = ((wanted - centre) * defined[:, None]).T @ features / len(labels)
     return torch.cholesky_solve(moments.mT.cpu(), factor), centre

@@ -43,8 +43,8 @@ def analyze(inputs: Inputs) -> Result:
     notes = (
         f"MLP probes read {best.streams.origin}, where linear probes validate best.",
         sample_note(selection),
-        "Each digit follows the right digits before it, and the number's length is given, as in "
-        "paper B. `arithtui eval --delta` measures free-running answers.",
+        "Each digit follows the right digits before it, and the number's length and possible "
+        "carries are given, as in paper B. `arithtui eval --delta` measures free-running answers.",
     )
     views = [_view(title, sweep, alone) for title, sweep in zip(titles, sweeps, strict=False)]
     return inputs.result(findings, views, notes)

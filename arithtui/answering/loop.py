@@ -7,7 +7,6 @@ rest of the answer is generated from the corrected text.
 
 import re
 from collections.abc import Iterator
-from math import prod
 
 from arithtui.answering.answer import Answer, Result, Step
 from arithtui.answering.events import Event, Finished, Rewound, Started, StepRead, Token, apply
@@ -20,7 +19,6 @@ from arithtui.correction.search import Digits, best_number
 from arithtui.model.reply import Reply
 from arithtui.model.tape import Decoding
 from arithtui.options import MESSAGES
-from arithtui.symbols import END, NAMES
 
 _DRAFT = 8  # tokens copied from the context and checked in one pass
 _HINDSIGHT = 128  # tokens whose states are kept, in case later text shows them to be a result
@@ -34,7 +32,7 @@ class Answering:
         self._setup, self._model, self._options = setup, setup.model, setup.options
         self.bare = parsed.expression is not None  # one step is the whole answer
         self.prompt = setup.prompt(parsed)
-        draft = _DRAFT if drafts and not self.bare else 0
+        draft = _DRAFT if drafts else 0
         self._reply = Reply(setup.model, self.prompt, setup.options.max_tokens, draft)
         self._answer = Answer(
             question=question,
@@ -132,24 +130,17 @@ class Answering:
         readout = None if note else self._setup.readout
         reader = self._reader
         if reader is None or (reader.start, reader.readout) != (span.start, readout):
-            reader = ResultReader(self._model, readout, span.start, self._options.layers)
-            self._reader = reader
+            reader = self._reader = ResultReader(self._model, readout, span.start)
         tokens = tuple(reply.tokens[span.start : span.stop])
-        ended = span.stop < len(reply.tokens)
+        ended = span.stop < len(reply.tokens) and readout is not None
         for length in range(len(tokens) + ended):
-            if not reader.knows(tokens[:length]):
-                reader.read(tokens[:length], reply.predicted(span.start + length))
-        result = self._result(found.written, tokens, ended and readout is not None)
-        estimates = [reader.evidence(tokens[:n]).estimate for n in range(len(tokens) + ended)]
-        chances = [e.error_probability for e in estimates if e.error_probability is not None]
-        chance = round(1 - prod(1 - c for c in chances), 6) if chances else None
-        if readout and readout.detector == "fused":
-            flagged = chance is not None and chance > 0.5
-        else:
-            flagged = any(estimate.flagged for estimate in estimates)
+            before = tokens[:length]
+            prediction = reader.prediction(before) or reply.predicted(span.start + length)
+            reader.read(before, prediction, self._options.layers)
+        chance, flagged = reader.verdict(tokens, ended)
         opening = len(self.prompt.opening)
         step = Step(
-            **dict(result),
+            **dict(reader.result(found.written, tokens, ended)),
             expression=found.expression,
             truth=found.truth,
             correct=found.correct,
@@ -161,14 +152,6 @@ class Answering:
             settled=found.settled,
         )
         return _replacing(self._redoing[0], step) if self._redoing else step
-
-    def _result(self, written: str, tokens: Tokens, with_end: bool) -> Result:
-        assert self._reader
-        reader = self._reader
-        texts = (self._model.decode([token]).strip() for token in tokens)
-        digits = [reader.digit(tokens[:n], t) for n, t in enumerate(texts) if t[:1].isdigit()]
-        end = reader.digit(tokens, NAMES[END]) if with_end else None
-        return Result(written=written, digits=tuple(digits), end=end)
 
     def _reprompt(self, found: equations.Step, step: Step) -> Decoding[None]:
         reply = self._reply
@@ -194,23 +177,24 @@ class Answering:
         def spell(digits: Digits) -> Tokens:
             return tuple(model.digit_tokens[digit] for digit in digits)
 
-        def read(digits: Digits) -> Decoding[Evidence]:
-            if not reader.knows(tokens := spell(digits)):
+        def read(digits: Digits, layers: bool = False) -> Decoding[Evidence]:
+            if not (prediction := reader.prediction(tokens := spell(digits))):
                 write(list(tokens))
-                reader.read(tokens, (yield from reply.predict()))
-            return reader.evidence(tokens)
+                prediction = yield from reply.predict()
+            return reader.read(tokens, prediction, layers)
 
         digits = yield from best_number(read, where_read(rule))
         written = "".join(map(str, digits))
         if written == found.written:
             write(own)
             return step
-        yield from read(digits)
+        for length in range(len(digits) + 1):
+            yield from read(digits[:length], self._options.layers)
         write([*spell(digits), *closing])
         self._closed_early = not self.bare and len(own) == len(span)
         self._scanned = found.result_start + len(written)
         yield from self._show_text()
-        changes = dict(self._result(written, spell(digits), with_end=True)) | {
+        changes = dict(reader.result(written, spell(digits), ended=True)) | {
             "correct": int(written) == found.total.value,
             "span": (step.span[0], step.span[0] + len(written)),
         }

@@ -1,105 +1,122 @@
 """Reading the positions of one result, for the panels and for correction."""
 
+from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from arithtui.answering.answer import Digit, Layer
+from arithtui.answering.answer import Digit, Layer, Result
+from arithtui.answering.layers import as_layers, read_layers
+from arithtui.correction import hindsight
 from arithtui.correction.rules import Evidence, likeliest
 from arithtui.model.decoder import Prediction
 from arithtui.model.language_model import LanguageModel
 from arithtui.model.memory import advice_if_out_of_memory
-from arithtui.probes.readout import Estimate, Readout, to_lists
-from arithtui.symbols import NAMES
+from arithtui.probes.fused import Memory
+from arithtui.probes.readout import Estimate, Readout
+from arithtui.symbols import END, NAMES
 
 Tokens = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Position:
+    prediction: Prediction
+    evidence: Evidence
+    memory: Memory | None
+    layers: tuple[Layer, ...]
 
 
 class ResultReader:
     """Remembers what it read after each run of tokens, so that a correction reads only anew."""
 
-    def __init__(
-        self, model: LanguageModel, readout: Readout | None, start: int, layers: bool
-    ) -> None:
+    def __init__(self, model: LanguageModel, readout: Readout | None, start: int) -> None:
         self.readout = readout  # None where the step is not covered
         self.start = start  # the index of the result's first token
-        self._model, self._layers = model, layers
-        self._read: dict[Tokens, tuple[Prediction, Evidence, Tensor | None]] = {}
-        self._digits: dict[Tokens, Digit] = {}
+        self._model = model
+        self._fused = readout is not None and readout.detector == "fused"
+        self._read: dict[Tokens, _Position] = {}
 
-    def knows(self, before: Tokens) -> bool:
-        return before in self._read
-
-    def read(self, before: Tokens, prediction: Prediction) -> None:
-        """The position after the result's tokens `before`, whose own positions were read."""
-        position = sum(map(str.isdigit, self._model.decode(before)))
-        estimate, memory = Estimate(), None
-        if self.readout and self.readout.reads(position, prediction.symbol):
-            estimate, memory = self.readout.estimate(
-                prediction.residual,
-                prediction.symbols,
-                prediction.symbol,
-                self._read[before[:-1]][2] if before else None,
-            )
-        evidence = Evidence(position, prediction.symbol, estimate, prediction.residual[-1])
-        self._read[before] = prediction, evidence, memory
-
-    def evidence(self, before: Tokens) -> Evidence:
-        return self._read[before][1]
-
-    def digit(self, before: Tokens, emitted: str) -> Digit:
-        if before not in self._digits:
-            prediction, evidence, _ = self._read[before]
-            estimate = evidence.estimate
-            chances = estimate.fused or estimate.true_digit
-            self._digits[before] = Digit(
-                position=evidence.position,
-                token_index=self.start + len(before),
-                proposed=NAMES[evidence.proposed],
-                emitted=emitted,
-                confidence=round(prediction.confidence, 6),
-                error_probability=estimate.error_probability,
-                probed=NAMES[likeliest(chances)] if chances else None,
-                raw_sum=likeliest(estimate.raw_sum) if estimate.raw_sum else None,
-                carry_potential=estimate.carry_potential,
-                layers=self._every_layer(prediction, estimate) if self._layers else (),
-            )
-        return self._digits[before].model_copy(update={"emitted": emitted})
+    def prediction(self, before: Tokens) -> Prediction | None:
+        """What stood after the result's tokens `before`, if that position was read."""
+        return self._read[before].prediction if before in self._read else None
 
     @torch.inference_mode()
     @advice_if_out_of_memory("Free some, or use a smaller model.")
-    def _every_layer(self, prediction: Prediction, estimate: Estimate) -> tuple[Layer, ...]:
-        model = self._model
-        logits = model.unembed(prediction.residual)  # the logit lens: [layers, vocabulary]
-        tensors = {"token": logits.max(-1).indices, "lens": model.symbols(logits)}
-        rows: dict[int, int] = {}
-        if self.readout and estimate != Estimate():
-            tensors |= self.readout.layers(prediction.residual)
-            rows = {layer: row for row, layer in enumerate(self.readout.layer_numbers)}
-        found = to_lists(tensors, places=3)
-        tokens, lenses = found.pop("token"), found.pop("lens")
-        return tuple(
-            _layer(
-                layer,
-                model.decode([int(tokens[layer])], special=True),
-                lenses[layer],
-                {name: values[rows[layer]] for name, values in found.items() if layer in rows},
-            )
-            for layer in range(len(tokens))
+    def read(self, before: Tokens, prediction: Prediction, layers: bool) -> Evidence:
+        """The position after `before`, whose own positions were read; with `layers`, at each."""
+        if (known := self._read.get(before)) and (known.layers or not layers):
+            return known.evidence
+        model, residual, proposed = self._model, prediction.residual, prediction.symbol
+        position = sum(map(str.isdigit, model.decode(before)))
+        readout = self.readout if self.readout and self.readout.reads(position, proposed) else None
+        memory = self._read[before[:-1]].memory if before else None
+        streams: dict[str, Tensor] = {}
+        if readout:
+            streams, memory = readout.estimate(residual, prediction.symbols, proposed, memory)
+        estimate, found = _to_lists(
+            streams, read_layers(model, readout, residual) if layers else {}
+        )
+        evidence = Evidence(position, proposed, Estimate(**estimate), residual[-1])
+        every_layer = as_layers(model, readout, found) if layers else ()
+        self._read[before] = _Position(prediction, evidence, memory, every_layer)
+        return evidence
+
+    def result(self, written: str, tokens: Tokens, ended: bool) -> Result:
+        """Where the fused reader read it, each position is judged in the light of the others."""
+        path = self._path(tokens, ended)
+        estimates = [each.evidence.estimate for each in path]
+        whole = all(estimate.fused for estimate in estimates)
+        revised = hindsight.revised(estimates) if whole else [None] * len(path)
+        texts = [self._model.token_text(token).strip() for token in tokens] + [NAMES[END]]
+        digits = [
+            self._digit(*each) for each in zip(range(len(path)), path, texts, revised, strict=False)
+        ]
+        return Result(
+            written=written,
+            digits=tuple(digit for digit in digits[: len(tokens)] if digit.emitted[:1].isdigit()),
+            end=digits[-1] if ended else None,
+        )
+
+    def verdict(self, tokens: Tokens, ended: bool) -> tuple[float | None, bool]:
+        """On the model's own result: the chance that it is wrong, and whether it is flagged."""
+        seen = [each.evidence for each in self._path(tokens, ended)]
+        estimates = [evidence.estimate for evidence in seen]
+        chances = [e.error_probability for e in estimates if e.error_probability is not None]
+        if not chances:
+            return None, False
+        if self._fused:
+            right = hindsight.chance_of(estimates, [evidence.proposed for evidence in seen])
+            return round(1 - right, 6), right < 0.5
+        return round(1 - prod(1 - c for c in chances), 6), any(e.flagged for e in estimates)
+
+    def _path(self, tokens: Tokens, ended: bool) -> list[_Position]:
+        return [self._read[tokens[:length]] for length in range(len(tokens) + ended)]
+
+    def _digit(self, index: int, read: _Position, emitted: str, fused: list[float] | None) -> Digit:
+        estimate, proposed = read.evidence.estimate, read.evidence.proposed
+        chances, doubt = fused or estimate.true_digit, estimate.error_probability
+        return Digit(
+            position=read.evidence.position,
+            token_index=self.start + index,
+            proposed=NAMES[proposed],
+            emitted=emitted,
+            confidence=round(read.prediction.confidence, 6),
+            error_probability=round(1 - fused[proposed], 6) if fused and self._fused else doubt,
+            probed=NAMES[likeliest(chances)] if chances else None,
+            raw_sum=likeliest(estimate.raw_sum) if estimate.raw_sum else None,
+            carry_potential=estimate.carry_potential,
+            layers=read.layers,
         )
 
 
-def _layer(layer: int, token: str, lens: list[float], found: dict[str, Any]) -> Layer:
-    said, true, raw_sum = map(found.get, ("model_digit", "true_digit", "raw_sum"))
-    chances = {"logit_lens": lens, "will_say": said, "true_digit": true, "raw_sum": raw_sum}
-    return Layer(
-        layer=layer,
-        logit_lens=token,
-        will_say=NAMES[likeliest(said)] if said else None,
-        true_digit=NAMES[likeliest(true)] if true else None,
-        raw_sum=likeliest(raw_sum) if raw_sum else None,
-        carry_potential=found.get("carry_potential"),
-        error_probability=found.get("error"),
-        distributions={name: tuple(values) for name, values in chances.items() if values},
-    )
+def _to_lists(*groups: dict[str, Tensor]) -> list[dict[str, Any]]:
+    """The same as rounded Python numbers, in one transfer from the device."""
+    tensors = [tensor for group in groups for tensor in group.values()]
+    if not tensors:
+        return list(groups)
+    flat = torch.cat([tensor.flatten().float() for tensor in tensors]).cpu().double()
+    pieces = iter(flat.round(decimals=6).split([tensor.numel() for tensor in tensors]))
+    return [{name: next(pieces).view(t.shape).tolist() for name, t in g.items()} for g in groups]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import blake2b
 from random import Random
 
@@ -11,7 +11,6 @@ from arithtui.arithmetic.columns import Sum
 from arithtui.arithmetic.expressions import as_sum
 from arithtui.arithmetic.problem import Problem
 from arithtui.arithmetic.sampling import draw_operands
-from arithtui.arithmetic.splits import split_of
 from arithtui.errors import InputError
 
 _ANNOTATION = re.compile(r"<<([^<>=]*)=([^<>]*)>>")
@@ -47,25 +46,13 @@ class _Pattern:
             line=self.source.line,
         )
 
-    def original(self) -> Problem:
-        filled = self.filled([int(self.pieces[slot].replace(",", "")) for slot in self.slots])
-        return replace(self.source, template=filled.template, steps=filled.steps)
 
-
-def addition_templates(problems: Iterable[Problem]) -> list[Problem]:
-    """The problems that `resample` can use, with `template` and `steps` filled in."""
-    return [pattern.original() for pattern in _patterns(problems)]
-
-
-def resample(
-    problems: Iterable[Problem], count: int, seed: int, split: str | None = None
-) -> list[Problem]:
+def resample(problems: Iterable[Problem], count: int, seed: int) -> list[Problem]:
     """Distinct problems with numbers from 100 to 999. A larger count extends a smaller."""
-    patterns = [each for each in _patterns(problems) if split in (None, split_of(each.original()))]
+    patterns = _patterns(problems)
     if not patterns:
-        where = f" for the {split} split" if split else ""
         raise InputError(
-            f"The file has no addition-only problems{where}. Give a larger file in GSM8K's "
+            "The file has no addition-only problems. Give a larger file in GSM8K's "
             "format, whose solutions have steps such as <<48+24=72>>."
         )
     most = min(limits.PROBLEMS, sum(_THREE_DIGIT_NUMBERS ** len(each.slots) for each in patterns))

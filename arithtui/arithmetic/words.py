@@ -6,10 +6,7 @@ from string import ascii_lowercase
 
 from arithtui.arithmetic.columns import Sum
 from arithtui.arithmetic.problem import Problem
-from arithtui.arithmetic.resampling import addition_templates, resample
 from arithtui.arithmetic.templates import Template, templates
-
-__all__ = ["addition_templates", "count_word_problems", "resample", "word_problems"]
 
 _THREE_DIGIT_SHARE = 0.6
 _LENGTH_WEIGHTS = {1: 22, 2: 45, 3: 28, 4: 5}  # of each number in the other problems

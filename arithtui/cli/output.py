@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 
 from rich import box
 from rich.console import Console
@@ -53,11 +52,11 @@ def showing_progress() -> Iterator[Report]:
         latest = progress
         if not errors.is_terminal and time.monotonic() - logged > _LOG_EVERY:
             logged = time.monotonic()
-            say(_described(progress), stderr=True)
+            say(progress.text(), stderr=True)
 
     def bar() -> Grid:
         grid = Grid.grid(padding=(0, 1))
-        grid.add_row(ProgressBar(latest.total or None, latest.done, 16), Text(_described(latest)))
+        grid.add_row(ProgressBar(latest.total or None, latest.done, 16), Text(latest.text()))
         return grid
 
     if not errors.is_terminal:
@@ -65,12 +64,3 @@ def showing_progress() -> Iterator[Report]:
         return
     with Live(console=errors, get_renderable=bar, transient=True, redirect_stdout=False):
         yield report
-
-
-def _described(progress: Progress) -> str:
-    text = printable(progress.stage)
-    if progress.total:
-        text += f": {progress.done:,.0f}/{progress.total:,.0f} {progress.unit}"
-    if progress.rate and (left := progress.seconds_left) is not None:
-        text += f", {progress.rate:.1f}/s, {timedelta(seconds=round(max(left, 0)))} left"
-    return text

@@ -1,7 +1,6 @@
 """`arithtui train`."""
 
 import argparse
-from datetime import timedelta
 from pathlib import Path
 
 from arithtui.cli.arguments import add_model_arguments, names
@@ -9,6 +8,7 @@ from arithtui.cli.collect import add_collection_arguments, collection_from
 from arithtui.cli.loading import open_model
 from arithtui.cli.output import print_json, say, showing_progress
 from arithtui.cli.probes import describe, entry_json
+from arithtui.display import disk_size, duration
 from arithtui.errors import InputError
 from arithtui.options import DETECTORS, KINDS
 from arithtui.probes import library
@@ -61,8 +61,8 @@ def run(args: argparse.Namespace) -> None:
                 collection, fitting = preset.collection, preset.fitting.model_copy(update=chosen)
             expected = forecast(model, Recipe(collection=collection, fitting=fitting))
             say(
-                f"This should take about {timedelta(seconds=round(expected.seconds))} and "
-                f"{expected.disk_bytes / 1e9:.1f} GB in {usual_store(model.identity, collection)}."
+                f"This should take about {duration(expected.seconds)} and "
+                f"{disk_size(expected.disk_bytes)} in {usual_store(model.identity, collection)}."
                 " If it stops, the same command resumes it.",
                 stderr=True,
             )

@@ -30,7 +30,7 @@ NEEDS = {
     "steer": ("true_digit",),
     "fused": ("fused",),
 }
-_WORTH_TRYING = 0.02
+_WORTH_TRYING = 0.001
 
 
 def likeliest(chances: list[float] | None) -> int:

@@ -22,18 +22,19 @@ def best_number(
 ) -> Generator[Any, Any, Digits]:
     """Best-first search. `read` puts digits to the model and gives the evidence after them.
 
-    A number ranks by the product of its digits' weights, times the chance, read at its last
-    position, that they are all right. A rule that offers one choice is simply followed.
+    A number ranks by the product of its digits' weights and of each one's agreement with the digit
+    before. A rule that offers one choice is simply followed.
     """
-    frontier: list[tuple[float, Digits, float]] = [(-1, (), 1)]
+    frontier: list[tuple[float, Digits]] = [(-1, ())]
     reads = 0
     while True:
-        _, digits, weight = heappop(frontier)
+        rank, digits = heappop(frontier)
         if END in digits or len(digits) == _LONGEST:
             return tuple(digit for digit in digits if digit != END)
         evidence = yield from read(digits)
         if (reads := reads + 1) > _READS:
             frontier.clear()
-        trust = evidence.estimate.right_prefix if digits else 1
+        agreement = evidence.estimate.agreement
         for symbol, chance in rule(evidence).items():
-            heappush(frontier, (-weight * chance * trust, (*digits, symbol), weight * chance))
+            fits = agreement[digits[-1]][symbol] if agreement else 1
+            heappush(frontier, (rank * chance * fits, (*digits, symbol)))

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from arithtui.errors import ArithtuiError
 from arithtui.model.cache import SlotCache
-from arithtui.model.language_model import LanguageModel
+from arithtui.model.language_model import LanguageModel, greedy
 from arithtui.model.memory import is_out_of_memory
 from arithtui.model.replay import Replay
 from arithtui.model.token_tree import TokenTree
@@ -43,8 +43,11 @@ class Prediction:
 
 
 class Decoder:
-    def __init__(self, model: LanguageModel, streams: Sequence[str] = ("residual",)) -> None:
-        self.model = model
+    def __init__(
+        self, model: LanguageModel, streams: Sequence[str] = ("residual",), replays: bool = False
+    ) -> None:
+        """`replays` suits one question at a time, whose passes are short and alike."""
+        self.model, self._replays = model, replays
         self.batch = 24 if model.device.type == "cpu" else 64  # sequences that suit one pass
         self._streams = ("residual", *streams)  # the head reads the first
         self._forget()
@@ -52,7 +55,8 @@ class Decoder:
     def _forget(self) -> None:
         self._tree = TokenTree()
         self._cache = SlotCache()
-        self._replay = Replay.where_possible(self.model, self._cache, self._streams)
+        possible = Replay.where_possible(self.model, self._cache, self._streams)
+        self._replay = possible if self._replays else None
 
     def read(self, requests: Sequence[Request]) -> list[list[Prediction]]:
         """One pass for all the requests, or several smaller ones if memory runs out."""
@@ -85,7 +89,7 @@ class Decoder:
         ]
         wanted = sorted({row for some in rows for row in some})
         inputs, index = self._inputs(paths, first), torch.tensor(wanted, device=model.device)
-        states = self._replay and len(requests) == 1 and self._replay.run(inputs, index)
+        states = self._replay and self._replay.run(inputs, index)
         states = states or model.run(inputs, self._cache, self._streams, index)
         predictions = dict(zip(wanted, self._predict(states), strict=True))
         return [[predictions[row] for row in some] for some in rows]
@@ -132,11 +136,11 @@ class Decoder:
     def _predict(self, states: dict[str, Tensor]) -> list[Prediction]:
         model = self.model
         logits = model.unembed(states["residual"][:, -1])
-        best, tokens = logits.max(-1)
+        tokens = greedy(logits)
         symbols, symbol = model.symbols(logits), model.symbol_of(tokens)
         confidence = symbols.gather(1, symbol[:, None])[:, 0].clamp(max=1)
         # The pass's one transfer from the device.
-        chosen = torch.stack([tokens, symbol, confidence, best.isfinite()], 1).tolist()
+        chosen = torch.stack([tokens, symbol, confidence, confidence.isfinite()], 1).tolist()
         if not all(finite for *_, finite in chosen):
             raise ArithtuiError(
                 f"The model's states overflowed {model.dtype}. Use --dtype bfloat16 or float32."

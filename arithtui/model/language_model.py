@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
+from math import gcd
 from typing import Any
 
 import torch
@@ -41,6 +42,7 @@ class LanguageModel:
         numbers = _number_tokens(tokenizer.get_vocab())
         self.digit_tokens: list[int] = tokenizer.convert_tokens_to_ids(list("0123456789"))
         self.one_token_a_digit = len(numbers) == 10
+        self._texts: dict[int, str] = {}
         self._joins_spaces = len(self.encode_more(" 1")) == 1
         self._numbers = torch.tensor(list(numbers), device=self.device)
         self._leading = torch.tensor(list(numbers.values()), device=self.device)
@@ -80,6 +82,11 @@ class LanguageModel:
         return self.tokenizer.decode(
             tokens, skip_special_tokens=not special, clean_up_tokenization_spaces=False
         )
+
+    def token_text(self, token: int) -> str:
+        if token not in self._texts:
+            self._texts[token] = self.decode([token], special=True)
+        return self._texts[token]
 
     def encode_more(self, text: str) -> list[int]:
         """Tokens for `text` in the middle of a line, without the space that some put in front."""
@@ -128,6 +135,14 @@ class LanguageModel:
             return self._part(block, f"post_{half}_layernorm")
         names = ("self_attn", "attn", "attention") if stream == "attention" else ("mlp",)
         return self._part(block, *names)
+
+
+def greedy(logits: Tensor) -> Tensor:
+    """The argmax of [rows, vocabulary]. It finds the block first, as only `amax` is vectorised."""
+    blocks = logits.unflatten(1, (-1, gcd(logits.shape[1], 256)))
+    block = blocks.amax(2).argmax(1)
+    inside = blocks.take_along_dim(block[:, None, None], 1)[:, 0].argmax(1)
+    return block * blocks.shape[2] + inside
 
 
 def _number_tokens(vocabulary: dict[str, int]) -> dict[int, int]:

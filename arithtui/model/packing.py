@@ -18,7 +18,7 @@ class PackedLinear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.packed = torch.ops.quantized.linear_prepack_fp16(linear.weight, linear.bias)
-        self.product = torch.ops.quantized.linear_dynamic_fp16.default
+        self.product = torch.ops.quantized.linear_dynamic_fp16.default.op
 
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.dim() == 1:  # the kernel takes only batches

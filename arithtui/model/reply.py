@@ -1,11 +1,14 @@
 """A tape seen as the reply that it spells: the forced opening, and then what was generated."""
 
+import re
 from bisect import bisect_left, bisect_right
 
 from arithtui.arithmetic.steps import Step
 from arithtui.model.language_model import LanguageModel
 from arithtui.model.prompts import Prompt
 from arithtui.model.tape import Tape
+
+_IN_RESULT = re.compile(r"(\d=|= \$?)\d*$")
 
 
 class Reply(Tape):
@@ -18,6 +21,12 @@ class Reply(Tape):
     @property
     def whole(self) -> str:
         return self._opening + self.text
+
+    def _drafts(self, sequence: list[int], most: int) -> list[list[int]]:
+        """A result cannot be copied from anywhere, so all ten digits are tried side by side."""
+        if self._model.one_token_a_digit and _IN_RESULT.search(self.whole[-20:]):
+            return [[digit] for digit in self._model.digit_tokens]
+        return super()._drafts(sequence, most)
 
     def span(self, step: Step) -> range:
         """The tokens that spell the result of a step found in `whole`."""

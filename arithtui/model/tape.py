@@ -1,7 +1,7 @@
 """The greedy loop: a sequence that can be extended, rewound and asked what comes next.
 
-Decoding is written as generators that yield a `Request` whenever they need the model, so the same
-code runs alone or, through `drive`, with many others in each pass.
+Decoding is written as generators that yield a list of requests whenever they need the model, so the
+same code runs alone or, through `drive`, with many others in each pass.
 """
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -30,8 +30,7 @@ class Tape:
         self._limit = min(limit, model.context_length - len(prompt))
         self._draft = draft
         self._before = len(model.decode(self._prompt[-_CONTEXT:]))
-        self._guessed: list[int] = []  # the tokens that `_known` follows; they may run ahead
-        self._known: dict[int, Prediction] = {}
+        self._known: dict[tuple[int, ...], Prediction] = {}  # by the tokens before; some run ahead
         self.tokens: list[int] = []
         self.ends: list[int] = []  # for each token, the length of the text up to its end
         self.text = ""
@@ -50,18 +49,24 @@ class Tape:
 
     def predicted(self, index: int) -> Prediction:
         """What the model made of everything before token `index`."""
-        return self._known[index]
+        return self._known[tuple(self.tokens[:index])]
 
     def predict(self) -> Decoding[Prediction]:
-        """What the model makes of the tape as it stands. A draft is checked in the same pass."""
-        here = len(self.tokens)
+        """What the model makes of the tape as it stands. Drafts are checked in the same pass."""
+        here = tuple(self.tokens)
         if here not in self._known:
-            sequence = self.sequence(here)
-            draft = copy_draft(sequence, min(self._draft, self._limit - here - 1))
-            predictions = yield Request(sequence + draft, len(draft) + 1)
-            self._guessed = self.tokens + draft
-            self._known.update(enumerate(predictions, here))
+            sequence = self.sequence(len(here))
+            most = min(self._draft, self._limit - len(here) - 1)
+            drafts = self._drafts(sequence, most) if most > 0 else [[]]
+            replies = yield [Request(sequence + draft, len(draft) + 1) for draft in drafts]
+            for draft, predictions in zip(drafts, replies, strict=True):
+                for length, prediction in enumerate(predictions):
+                    self._known[*here, *draft[:length]] = prediction
         return self._known[here]
+
+    def _drafts(self, sequence: list[int], most: int) -> list[list[int]]:
+        """Guesses at what follows, of at most `most` tokens each."""
+        return [copy_draft(sequence, most)]
 
     def step(self) -> Decoding[None]:
         """Append the model's greedy choice."""
@@ -70,11 +75,6 @@ class Tape:
 
     def extend(self, tokens: Iterable[int]) -> None:
         for token in tokens:
-            here = len(self.tokens)
-            if self._guessed[here : here + 1] != [token]:
-                for index in range(here + 1, len(self._guessed) + 1):
-                    self._known.pop(index, None)
-                self._guessed[here:] = [token]
             self.tokens.append(token)
             # Under byte fallback, half a character also hides the whole ones just before it.
             self.text = max(self._decoded(), self.text, key=len)
@@ -91,7 +91,7 @@ class Tape:
 
     def release(self, length: int) -> None:
         """Free the states before token `length`, to which the tape will not be rewound."""
-        self._known = {index: known for index, known in self._known.items() if index >= length}
+        self._known = {key: known for key, known in self._known.items() if len(key) >= length}
 
     def _decoded(self) -> str:
         text = self._model.decode(self._prompt[-_CONTEXT:] + self.tokens)[self._before :]
@@ -102,7 +102,7 @@ def copy_draft(sequence: list[int], most: int) -> list[int]:
     """What followed when `sequence` last ended as it does now: more, the closer the match."""
     best, after = 0, 0
     last = len(sequence) - 1
-    for index in range(last - 1, _MATCH - 2, -1) if most > 0 else ():
+    for index in range(last - 1, _MATCH - 2, -1):
         if sequence[index] == sequence[last]:
             size = 1
             while size < _MATCH and sequence[index - size] == sequence[last - size]:
@@ -125,7 +125,7 @@ def drive(
     waiting, numbers = enumerate(groups), count()
     ready: list[tuple[int, int, Decoding[None], Any]] = []  # group, number, decoding, its reply
     while True:
-        asking: list[tuple[int, int, Decoding[None], Request]] = []
+        asking: list[tuple[int, int, Decoding[None], list[Request]]] = []
         while ready or len({group for group, *_ in asking}) < min(together, decoder.batch):
             if not ready:
                 if (fresh := next(waiting, None)) is None:
@@ -134,12 +134,12 @@ def drive(
             group, number, decoding, reply = ready.pop(0)
             with suppress(StopIteration):
                 item = decoding.send(reply)
-                while not isinstance(item, Request):
+                while not isinstance(item, list):
                     yield number, item
                     item = next(decoding)
                 asking.append((group, number, decoding, item))
         if not asking:
             return
         yield -1, None
-        replies = decoder.read([request for *_, request in asking])
-        ready = [(g, n, d, reply) for (g, n, d, _), reply in zip(asking, replies, strict=True)]
+        replies = iter(decoder.read([request for *_, some in asking for request in some]))
+        ready = [(g, n, d, [next(replies) for _ in some]) for g, n, d, some in asking]

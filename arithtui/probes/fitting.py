@@ -157,20 +157,16 @@ class _Ridge:
     @torch.no_grad()
     def solve(self, probe: Linear, validation: Sample) -> None:
         """Keep, at each layer, the penalty that validates best."""
-
-        def numbers(labels: Tensor) -> Tensor:
-            return probe.points(labels) if isinstance(probe, Circular) else labels[:, None].float()
-
         mean, values, vectors = self._spectrum
         n = self._rows.sum().clamp(min=1)
-        wanted = numbers(self._train.usable(probe)[0])
+        wanted = probe.points(self._train.usable(probe)[0])
         centre = (wanted * self._rows).sum(0) / n
         moments = vectors.mT @ (self._train.features.mT @ ((wanted - centre) * self._rows / n))
         weights = torch.stack([vectors @ (moments / (values + p)) for p in _PENALTIES])
         biases = centre - mean @ weights
         labels, defined = validation.usable(probe)
         misses = [
-            ((validation.features @ w + b - numbers(labels))[:, defined] ** 2).sum((1, 2))
+            ((validation.features @ w + b - probe.points(labels))[:, defined] ** 2).sum((1, 2))
             for w, b in zip(weights, biases, strict=True)
         ]
         best = torch.stack(misses).argmin(0), torch.arange(len(mean), device=mean.device)

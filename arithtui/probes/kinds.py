@@ -120,6 +120,11 @@ class Linear(Probe):
     def _outputs(self) -> int:
         return 1
 
+    @staticmethod
+    def points(labels: Tensor) -> Tensor:
+        """What the outputs are regressed on."""
+        return labels[..., None].float()
+
     def predict(self, outputs: Tensor) -> Tensor:
         if not self.classes:
             return outputs[..., 0]
@@ -140,8 +145,8 @@ class Circular(Linear):
         return 2
 
     @staticmethod
-    def points(digits: Tensor) -> Tensor:
-        return torch.stack([(digits * _RADIANS).sin(), (digits * _RADIANS).cos()], -1)
+    def points(labels: Tensor) -> Tensor:
+        return torch.stack([(labels * _RADIANS).sin(), (labels * _RADIANS).cos()], -1)
 
     @staticmethod
     def angle(outputs: Tensor) -> Tensor:

@@ -87,7 +87,9 @@ class Transfer(Record):
 
 class Manifest(Sealed):
     REMEDY = "Restore the probe set, or train it again."
+    VERSION = 2
 
+    format_version: int = VERSION
     model: Identity
     weights: str = ""  # the file beside this one; its name holds its SHA-256's first half
     recipe: dict[str, Any]
@@ -99,6 +101,7 @@ class Manifest(Sealed):
     detectors: tuple[str, ...]  # the first is the default
     fused_layers: tuple[int, ...] = ()
     control_layers: tuple[int, ...] = ()
+    carry_out: bool = False  # whether those two read the carry that leaves a column
     last_layer: bool = False  # whether it has the probes of paper B's recipe
     carries: tuple[int, int]  # the lowest and the highest that were met in training
     steering: float = 0  # the multiple that `steer` adds

@@ -32,7 +32,9 @@ class ProbeSet(nn.Module):
         width = manifest.model.width
 
         def reader(layers: tuple[int, ...], logits: bool) -> FusedReader | None:
-            return FusedReader(len(layers), width, manifest.carries, logits) if layers else None
+            if not layers:
+                return None
+            return FusedReader(len(layers), width, manifest.carries, logits, manifest.carry_out)
 
         detectors = [name for name in manifest.detectors if name != "fused"]
         self.bank = Bank(len(manifest.layers), width, manifest.hidden, manifest.probes, detectors)
@@ -58,8 +60,11 @@ class ProbeSet(nn.Module):
             raise InputError(f"Cannot read {path}: {error.strerror}. {Manifest.REMEDY}") from error
         if _file_name(content) != path.name:
             raise InputError(f"{path} is damaged: it fails its checksum. {Manifest.REMEDY}")
-        probe_set = cls(manifest)
-        load_stored(probe_set, load(content))
+        stored = load(content)
+        if manifest.format_version == 1:  # its readers have two last outputs that nothing uses
+            stored |= {name: rows[:-2] for name, rows in stored.items() if ".heads." in name}
+        probe_set = cls(manifest.model_copy(update={"format_version": Manifest.VERSION}))
+        load_stored(probe_set, stored)
         return probe_set.to(device)
 
     def save(self, folder: Path) -> None:

@@ -1,13 +1,12 @@
 """Reading one position with a probe set."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import torch
 from torch import Tensor
 
 from arithtui.errors import InputError
 from arithtui.probes.bank import Bank
+from arithtui.probes.fused import Memory
 from arithtui.probes.kinds import Linear
 from arithtui.probes.probe_set import ProbeSet
 from arithtui.symbols import END
@@ -20,13 +19,14 @@ class Estimate:
     """What the probes make of a position. None is what this set has no probe for."""
 
     error_probability: float | None = None  # of the symbol that the model proposes
-    flagged: bool = False
+    flagged: float = 0  # 1 if one of paper A's detectors flags that symbol
     raw_sum: list[float] | None = None  # chances of 0 to 9
     carry_potential: float | None = None
     true_digit: list[float] | None = None  # chances of 0 to 9, and of END
     fused: list[float] | None = None  # likewise
     carries: list[float] | None = None  # the lowest and the highest that the states leave open
-    right_prefix: float = 1.0  # the chance that the digits before this one are right
+    # By the symbol before and the symbol here: the chance that their carries fit together.
+    agreement: list[list[float]] | None = None
 
 
 class Readout:
@@ -69,11 +69,10 @@ class Readout:
             return position == 0
         return self._manifest.sampling == "live" or proposed != END
 
-    @torch.inference_mode()
     def estimate(
-        self, residual: Tensor, symbols: Tensor, proposed: int, memory: Tensor | None
-    ) -> tuple[Estimate, Tensor | None]:
-        """`memory` is what this gave at the position before, or None at the first."""
+        self, residual: Tensor, symbols: Tensor, proposed: int, memory: Memory | None
+    ) -> tuple[dict[str, Tensor], Memory | None]:
+        """The fields of an `Estimate`. `memory` is what this gave at the position before."""
         probes, manifest = self._probes, self._manifest
         found: dict[str, Tensor] = {}
         if self._source == "last_layer":
@@ -82,7 +81,8 @@ class Readout:
             found = {s: _read(probes.last_layer, f"mlp/{s}", features)[0] for s in _STREAMS}
         elif reader := getattr(probes, self._source):
             layers = getattr(manifest, f"{self._source}_layers")
-            streams, memory = reader.read(residual[list(layers)], symbols, memory)
+            before = memory
+            streams, memory = reader.read(residual[list(layers)], symbols, before)
             chance = 1 - streams.fused[proposed].exp()
             found = {
                 "raw_sum": streams.raw_sum.exp(),
@@ -90,10 +90,10 @@ class Readout:
                 "carries": reader.open_carries(streams.potential),
                 "true_digit": streams.true_digit.exp(),
                 "fused": streams.fused.exp(),
-                "right_prefix": streams.right_prefix[1].exp(),
                 "error_probability": chance,
-                "flagged": chance > 0.5,
             }
+            if before and streams.carry_out is not None:
+                found["agreement"] = reader.agreement(before.carry_in, streams.carry_out)
         else:
             features = self._features(residual)
             for stream in _STREAMS:
@@ -104,16 +104,14 @@ class Readout:
             if digit_probe and isinstance(probes.bank.probes[digit_probe], Linear):
                 found["true_digit"][END] = proposed == END  # it has no class for that
         if self.detector not in (None, "fused") and proposed == END:  # paper A's judge only digits
-            found = {n: t for n, t in found.items() if n not in ("error_probability", "flagged")}
+            found.pop("error_probability", None)
         elif self.detector not in (None, "fused"):
             assert self.detector
             chances, flags = probes.bank.detect(self.detector, self._features(residual))
             layer = self._best["detector", self.detector]
             found |= {"error_probability": chances[layer, 0], "flagged": flags[layer, 0]}
-        values = to_lists(found)
-        return Estimate(flagged=bool(values.pop("flagged", False)), **values), memory
+        return found, memory
 
-    @torch.inference_mode()
     def layers(self, residual: Tensor) -> dict[str, Tensor]:
         """By target, what its probe reads at each of the set's layers."""
         bank, features = self._probes.bank, self._features(residual)
@@ -139,15 +137,3 @@ def _read(bank: Bank, name: str, features: Tensor) -> Tensor:
     """[layers, classes] chances, or [layers] real values."""
     read = bank.distribution if bank.probes[name].classes else bank.predict
     return read(name, features)[:, 0]
-
-
-def to_lists(tensors: dict[str, Tensor], places: int = 6) -> dict[str, Any]:
-    """The same as rounded Python numbers, in one transfer from the device."""
-    if not tensors:
-        return {}
-    flat = torch.cat([tensor.flatten().float() for tensor in tensors.values()]).cpu().double()
-    pieces = flat.round(decimals=places).split([tensor.numel() for tensor in tensors.values()])
-    return {
-        name: piece.view(tensor.shape).tolist()
-        for (name, tensor), piece in zip(tensors.items(), pieces, strict=True)
-    }

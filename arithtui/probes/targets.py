@@ -12,6 +12,7 @@ class Target:
     digit: bool = False  # its first ten classes lie on a circle
 
 
+UNDEFINED = -100  # the class of a row that a target does not apply to
 LOWEST_CARRY, HIGHEST_CARRY = -4, 4  # with five operands
 
 OPERAND_TARGETS = {

@@ -98,7 +98,13 @@ def _collect_shard(
         decoder, list(problems.values()), prompt, stage, collection.sampling, collection.seed
     )
     layers = list(collection.layers or range(model.identity.layers))
-    rows = Rows.of([row.labels | {"part": part, "problem": numbers[i]} for i, row in seen])
+    symbols = torch.stack([row.prediction.symbols for _, row in seen]).tolist() if seen else []
+    rows = Rows.of(
+        [
+            row.labels | {"part": part, "problem": numbers[i], "model_symbols": chances}
+            for (i, row), chances in zip(seen, symbols, strict=True)
+        ]
+    )
     empty = torch.empty(0, len(layers), model.identity.width)
     states = {
         stream: torch.stack([row.prediction.states[stream][layers] for _, row in seen])

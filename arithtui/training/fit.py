@@ -85,6 +85,7 @@ def _fit(
             detectors=_best_first(detectors, curves),
             fused_layers=readers.fused_layers(curves) if fused else (),
             control_layers=tuple(n for n in _EARLY_LAYERS if fused and n in store.layers),
+            carry_out=fused and model.one_token_a_digit,  # or neighbours are not next columns
             last_layer=has_last and sampling != "balanced" and "raw_sum" in fitting.targets,
             carries=(int(carries.min()), int(carries.max())),
             curves=tuple(curves),

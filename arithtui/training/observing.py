@@ -1,12 +1,13 @@
 """From one problem to its rows: the model's states at each position of each result."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from arithtui.arithmetic.columns import Sum, columns
+from arithtui.arithmetic.columns import Column, Sum, columns
 from arithtui.arithmetic.problem import Problem
+from arithtui.arithmetic.slips import slips
 from arithtui.arithmetic.splits import split_of, split_of_terms
 from arithtui.arithmetic.steps import Step, find_steps
 from arithtui.arithmetic.tasks import MAX_DIGITS, MAX_OPERANDS
@@ -19,7 +20,7 @@ from arithtui.options import MESSAGES
 from arithtui.symbols import END
 from arithtui.training.rows import OPERATORS, SPLITS
 
-_BRANCH_SHARE = 0.5  # of wrong results, followed past their first wrong digit
+_BRANCH_SHARE = 0.4  # of results with an error that is no slip, followed past their wrong digit
 _REPROMPT_SHARE = 0.04  # of results, written again after a re-prompt
 _WORD_TOKENS = 128  # generated for a word problem; later steps are mostly repeats
 _STEPS = 3  # taken from one word problem
@@ -27,7 +28,7 @@ _STEPS = 3  # taken from one word problem
 
 @dataclass(frozen=True)
 class Observation:
-    labels: dict[str, Any]  # a row of `Rows`, but for `part` and `problem`
+    labels: dict[str, Any]  # a row of `Rows`, but for `part`, `problem` and `model_symbols`
     prediction: Prediction
 
     @property
@@ -101,28 +102,43 @@ class Observer:
 
     def _read(self, total: Sum, before: list[int], reprompted: bool) -> Decoding[list[int]]:
         """Yields the rows of one result, and gives its tokens with the model's first error in."""
-        truth = str(total.value)
-        tokens = [] if self._sampling == "balanced" else self._spell(truth)
+        tokens = [] if self._sampling == "balanced" else self._spell(str(total.value))
         if self._sampling == "until-error":
             tokens.pop()
-        predictions = yield Request(before + tokens, len(tokens) + 1)
-        rows = list(self._rows(total, tokens, predictions, reprompted))
+        branches = self._sampling == "live" and self._model.one_token_a_digit
+        slipped = [(self._spell(s.written), s.due) for s in slips(total)] if branches else []
+        requests = [Request(before + written, len(due)) for written, due in slipped]
+        predictions, *after = yield [Request(before + tokens, len(tokens) + 1), *requests]
+
+        worked = columns(total)
+        rows = []
+        for index, prediction in enumerate(predictions):
+            # A token of several digits has the labels of its leading one.
+            position = len(self._model.decode(tokens[:index]).strip())
+            column = worked[position] if position < len(worked) else None
+            rows.append(self._row(total, column, prediction, position, min(index, 1), reprompted))
         wrong = next((i for i, row in enumerate(rows) if row.wrong), None)
-        if wrong is None:
-            yield from rows
-            return tokens
-        yield from rows[: wrong + 1] if self._sampling == "until-error" else rows
-        if predictions[wrong].symbol == END:
-            return tokens[:wrong]
-        branch = [*tokens[:wrong], predictions[wrong].token, *tokens[wrong + 1 :]]
-        follow = self._sampling == "live" and self._model.one_token_a_digit
-        if follow and self._random.random() < _BRANCH_SHARE:
-            after = yield Request(before + branch, len(branch) - wrong)
-            branched = list(self._rows(total, branch, predictions[: wrong + 1] + after, reprompted))
-            for index, row in enumerate(branched[wrong + 1 :]):
-                row.labels.update(right_prefix=False, back=1 if index else len(rows) - wrong)
-                yield row
-        return branch
+        if wrong is not None and self._sampling == "until-error":
+            del rows[wrong + 1 :]
+
+        def branch(first: int, due: Sequence[Column | None], read: list[Prediction]) -> None:
+            """Rows from position `first` on, which follow a wrong digit."""
+            for position, (column, prediction) in enumerate(zip(due, read, strict=True), first):
+                back = 1 if position > first else len(rows) - (first - 1)
+                rows.append(self._row(total, column, prediction, position, back, reprompted, False))
+
+        for (written, due), read in zip(slipped, after, strict=True):
+            branch(len(written) - len(due) + 1, due, read)
+        if wrong is not None and predictions[wrong].symbol == END:
+            tokens = tokens[:wrong]
+        elif wrong is not None:
+            tokens = [*tokens[:wrong], predictions[wrong].token, *tokens[wrong + 1 :]]
+            known = any(written[: wrong + 1] == tokens[: wrong + 1] for written, _ in slipped)
+            if branches and not known and self._random.random() < _BRANCH_SHARE:
+                (read,) = yield [Request(before + tokens, len(tokens) - wrong)]
+                branch(wrong + 1, [*worked[wrong + 1 :], None], read)
+        yield from rows
+        return tokens
 
     def _spell(self, digits: str) -> list[int]:
         model = self._model
@@ -131,30 +147,29 @@ class Observer:
         spaced = model.before_number(" ") == "" and not self._reply.whole.startswith("<<")
         return model.encode_more(" " * spaced + digits)
 
-    def _rows(
-        self, total: Sum, tokens: list[int], predictions: list[Prediction], reprompted: bool
-    ) -> Iterator[Observation]:
-        """A token of several digits has the labels of its leading one."""
-        worked = columns(total)
-        shared = {
+    def _row(
+        self,
+        total: Sum,
+        column: Column | None,
+        prediction: Prediction,
+        position: int,
+        back: int,
+        reprompted: bool,
+        right_prefix: bool = True,
+    ) -> Observation:
+        """`column` is None at the number's end."""
+        labels = {
             "split": SPLITS.index(self._split),
             "operator": OPERATORS.index(total.shape.operator),
             "operands": total.operands + (-1,) * (MAX_OPERANDS - len(total.terms)),
-            "right_prefix": True,
+            "right_prefix": right_prefix,
             "reprompted": reprompted,
+            "position": position,
+            "back": back,
+            "model_digit": prediction.symbol,
+            "true_digit": column.digit if column else END,
+            "raw_sum": column.raw_sum if column else 0,
+            "carry": column.carry if column else 0,
+            "carry_potential": column.carry_potential if column else 0,
         }
-        for index, prediction in enumerate(predictions):
-            single = self._model.one_token_a_digit
-            position = index if single else len(self._model.decode(tokens[:index]).strip())
-            column = worked[position] if position < len(worked) else None
-            labels = {
-                "position": position,
-                "back": min(index, 1),
-                "model_digit": prediction.symbol,
-                "model_symbols": prediction.symbols.cpu().numpy(),
-                "true_digit": column.digit if column else END,
-                "raw_sum": column.raw_sum if column else 0,
-                "carry": column.carry if column else 0,
-                "carry_potential": column.carry_potential if column else 0,
-            }
-            yield Observation(shared | labels, prediction)
+        return Observation(labels, prediction)

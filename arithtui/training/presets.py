@@ -56,8 +56,8 @@ def preset(name: str, error_rate: ErrorRate, seed: int = 0) -> Recipe:
             fitting=Fitting(rows=2_500, seed=seed),
         )
     words = (
-        Part(task="words", prompt="structured", count=3_500),
-        Part(task="words", prompt="free", count=800),
+        Part(task="words", prompt="structured", count=4_500),
+        Part(task="words", prompt="free", count=1_000),
     )
     collection = Collection(parts=_parts(_standard(size)) + words, seed=seed)
     return Recipe(collection=collection, fitting=Fitting(seed=seed))
@@ -102,13 +102,13 @@ def _standard(size: Task) -> list[tuple[str, int]]:
     return [
         ("add:2x1", 100),
         ("sub:2x1", 55),
-        (f"add:{n}x{digits - 1}", 2_500),
-        (str(size), 7_000),
-        (f"add:{n}x{longer}", 4_000),
-        (f"add:{n}x{longest}", 4_500),
-        (f"add:2x1-{longer}u", 8_000),
+        (f"add:{n}x{digits - 1}", 2_000),
+        (str(size), 4_500),
+        (f"add:{n}x{longer}", 4_500),
+        (f"add:{n}x{longest}", 5_500),
+        (f"add:2x1-{longer}u", 10_000),
         (f"add:2x1-{longest}u", 1_000),
-        (f"sub:2x{digits}", 8_000),
+        (f"sub:2x{digits}", 6_500),
         (f"sub:2x1-{longer}", 2_000),
         (f"add:3x1-{digits}", 1_000),
     ]

@@ -1,7 +1,6 @@
 """Fitting what correction reads: the fused reader, paper B's last layer, and steering."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -52,18 +51,15 @@ def fit_fused(
         return store.states(layers, index, report=lambda _: stage.advance(0)).to(device)
 
     def results(split: str, features: Callable[[Tensor], Tensor]) -> Results:
-        index, runs = np.flatnonzero(rows.in_split(split)), selection.runs(split)
+        index = np.flatnonzero(rows.in_split(split))
         pieces = []
         for chunk in np.array_split(index, len(index) // _CHUNK_ROWS + 1):
             pieces.append(features(states(chunk)).half().cpu())
             stage.advance(70 * len(chunk) / len(rows))
         labels = (rows.labels(target) for target in ("true_digit", "raw_sum", "carry_potential"))
-        columns = (rows.model_symbols, *labels, rows.right_prefix.astype(np.int64))
-        return Results(
-            torch.searchsorted(torch.from_numpy(index), runs).where(runs >= 0, -1),
-            torch.cat(pieces),
-            *(torch.from_numpy(column[index]) for column in columns),
-        )
+        back = rows.back.astype(np.int64)
+        columns = (back, rows.model_symbols, rows.right_prefix, *labels, rows.carry_out)
+        return Results(torch.cat(pieces), *(torch.from_numpy(column[index]) for column in columns))
 
     sample = states(selection.sample("train", most=_WHITENING_ROWS))
     reader.scaler = Scaler.fitted(sample)
@@ -72,11 +68,11 @@ def fit_fused(
     train = results("train", lambda some: reader.features(some) @ basis)
     held_out = {split: results(split, reader.features) for split in ("validation", "test")}
 
-    kind = selection.kinds[1][rows.in_split("train")][train.runs[:, 0]]
+    kind = selection.kinds[1][rows.in_split("train") & (rows.back == 0)]
     repeats = np.sqrt(min(_COMMON, len(kind) / 10) / np.bincount(kind)[kind]).round().clip(1, 4)
-    train = replace(train, runs=train.runs.repeat_interleave(torch.from_numpy(repeats).long(), 0))
+    epochs, often = selection.fitting.epochs, torch.from_numpy(repeats).long()
     stage = Stage(report, f"Fitting {title}", 100, "%")
-    fit_reader(reader, train, basis, selection.fitting.epochs, lambda f: stage.advance(100 * f))
+    fit_reader(reader, train, often, basis, epochs, lambda done: stage.advance(100 * done))
     calibrate(reader, held_out["validation"], stage.advance)
     chances = np.zeros((len(rows), END + 1), np.float32)
     for split, data in held_out.items():

@@ -57,6 +57,7 @@ class Collection(Record):
             check_choice("stream", stream, STREAMS)
         if "residual" not in self.streams:
             raise InputError("The streams must include `residual`, which the probes read.")
+        _check_distinct(self.layers)
         if outside := set(self.layers or ()) - set(range(model_layers)):
             raise InputError(
                 f"The model has layers 0 to {model_layers - 1}; there is no layer {min(outside)}."
@@ -80,6 +81,7 @@ class Fitting(Record):
     def checked(self) -> Self:
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must be from 0 to {2**32 - 1:,}, not {self.seed}.")
+        _check_distinct(self.layers)
         for target in self.targets:
             check_choice("target", target, TARGETS)
         for kind in self.kinds:
@@ -108,6 +110,11 @@ class Recipe(Record):
         if outside := set(self.fitting.checked().layers or ()) - set(collected):
             raise InputError(f"Layer {min(outside)} cannot be fitted, as it is not collected.")
         return self
+
+
+def _check_distinct(layers: tuple[int, ...] | None) -> None:
+    if layers and len(layers) != len(set(layers)):
+        raise InputError(f"Give each layer once, not {list(layers)}.")
 
 
 def parse_layers(text: str) -> tuple[int, ...] | None:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from arithtui.arithmetic.tasks import MAX_OPERANDS
-from arithtui.probes.targets import LOWEST_CARRY, OPERAND_TARGETS
+from arithtui.probes.targets import LOWEST_CARRY, OPERAND_TARGETS, UNDEFINED
 from arithtui.symbols import END
 
 SPLITS = ("train", "validation", "test")
 OPERATORS = ("add", "sub", "mixed")
-UNDEFINED = -100  # the class of a row that a target does not apply to
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,15 @@ class Rows:
         return (self.operands >= 0).sum(1)
 
     @property
+    def carry_out(self) -> np.ndarray:
+        """The carry that leaves each column, or UNDEFINED."""
+        return np.where(
+            self.is_digit, (self.raw_sum.astype(np.int64) + self.carry) // 10, UNDEFINED
+        )
+
+    @property
     def step(self) -> np.ndarray:
-        """A number for each result, shared by the branch that follows a wrong digit of it."""
+        """A number for each result, shared by the branches that follow wrong digits of it."""
         return np.cumsum(self.back == 0) - 1
 
     def in_split(self, name: str) -> np.ndarray:

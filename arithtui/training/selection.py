@@ -3,8 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from arithtui.arithmetic.columns import Shape
 from arithtui.errors import InputError
@@ -45,21 +43,6 @@ class Selection:
         if most == 0:
             most = self.fitting.rows if split == "train" else _MOST_HELD_OUT
         return np.random.default_rng(self.fitting.seed).permutation(np.flatnonzero(mask))[:most]
-
-    def runs(self, split: str) -> Tensor:
-        """[results, positions] row numbers, padded with -1. A branch counts as a result."""
-        rows = self.rows
-        previous = np.where(rows.back > 0, np.arange(len(rows)) - rows.back, -1)
-        last = rows.in_split(split)
-        last[previous[previous >= 0]] = False
-        columns = [np.flatnonzero(last)]
-        while (columns[-1] >= 0).any():
-            columns.append(np.where(columns[-1] >= 0, previous[columns[-1]], -1))
-        backwards = np.stack(columns[:-1], 1)
-        lengths = (backwards >= 0).sum(1, keepdims=True)
-        source = lengths - 1 - np.arange(rows.position.max() + 1)
-        runs = np.take_along_axis(backwards, source.clip(0), 1)
-        return torch.from_numpy(np.where(source >= 0, runs, -1))
 
     def results_right(self, right: np.ndarray, among: np.ndarray) -> np.ndarray:
         """For each plain result that `among` has rows of, whether all of them are `right`."""

@@ -47,7 +47,12 @@ def write_shard(path: Path, rows: Rows, states: dict[str, Tensor], layers: Seque
             arrays[f"{stream}.{layer}"] = (values / scale).half().cpu().numpy()
             arrays[f"{stream}.{layer}.scale"] = scale.cpu().numpy()
     checks = {name: str(crc32(array.data)) for name, array in arrays.items()}
-    write_whole(path, save(arrays, metadata=checks))
+    owner = _owner(StoreManifest.read(path.with_name(MANIFEST)), path)
+    write_whole(path, save(arrays, metadata=checks | {"owner": owner}))
+
+
+def _owner(manifest: StoreManifest, shard: Path) -> str:
+    return f"{manifest.checksum}/{shard.stem}"
 
 
 class Store:
@@ -71,7 +76,7 @@ class Store:
     def _pieces(self) -> list[Rows]:
         pieces = []
         for path in self._shards:
-            with _opened(path) as read:
+            with _opened(path, self.manifest) as read:
                 pieces.append(Rows(**{field.name: read(field.name) for field in fields(Rows)}))
         return pieces
 
@@ -101,7 +106,7 @@ class Store:
             places = order[bounds[number] : bounds[number + 1]]
             inside = index[places] - starts[number]
             if len(places):
-                with _opened(path) as read:
+                with _opened(path, self.manifest) as read:
                     for column, layer in enumerate(layers):
                         values = torch.from_numpy(read(f"{stream}.{layer}")[inside])
                         scale = torch.from_numpy(read(f"{stream}.{layer}.scale")[inside])
@@ -115,17 +120,20 @@ class Store:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path, manifest: StoreManifest) -> Iterator[Any]:
     """A function that reads one array of a shard and checks it."""
 
     def read(name: str) -> np.ndarray:
         array = file.get_tensor(name)
-        if str(crc32(array.data)) != (file.metadata() or {}).get(name):
+        if str(crc32(array.data)) != metadata.get(name):
             raise SafetensorError(f"{name} fails its checksum")
         return array
 
     try:
         with safe_open(path, "np") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("owner") not in (None, _owner(manifest, path)):  # it is optional
+                raise SafetensorError("it was made for another store, or another place in this one")
             yield read
     except (SafetensorError, OSError) as error:
         raise InputError(

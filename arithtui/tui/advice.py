@@ -6,8 +6,8 @@ from rich.text import Text
 
 from arithtui.answering.answer import Answer
 from arithtui.display import printable
+from arithtui.tui.bars import progress_line
 from arithtui.tui.conversation import Conversation
-from arithtui.tui.progress_text import progress_line
 from arithtui.worksheet import FAINT, FLAGGED, RIGHT, WRONG
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from textual.worker import Worker, get_current_worker
 from arithtui.display import printable
 from arithtui.errors import ArithtuiError
 from arithtui.progress import Progress, silent
+from arithtui.tui.bars import progress_line
 from arithtui.tui.page import shell_of
-from arithtui.tui.progress_text import progress_line
 
 
 class JobBar(HorizontalGroup):

@@ -1,6 +1,6 @@
 """The jobs that run in the model's process. The app knows them only by name."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from arithtui.answering.answer import Answer, Digit
@@ -15,47 +15,36 @@ from arithtui.tui.service import Job
 _WARM_UPS = ("100 + 200", "Sam has 100 pens and buys 200 more. How many pens has he now?")
 
 
-class _LenientExplorer(Explorer):
-    """Keeps its model when a probe set is refused, so that the user can train another."""
-
-    refusal: str | None = None
-
-    def use_probes(self, probes: str | Path | None) -> None:
-        try:
-            super().use_probes(probes)
-            self.refusal = None
-        except InputError as error:
-            self.refusal = str(error)
-
-
 def load(job: Job, launch: Launch) -> Loaded:
+    """A refused probe set keeps the model loaded, so that the user can train another."""
     job.service.explorer = None
     with long_lived():
-        job.service.explorer = _LenientExplorer(
+        job.service.explorer = Explorer(
             launch.model,
-            device=launch.device,
-            dtype=launch.dtype,
+            False,
+            launch.device,
+            launch.dtype,
             trust_remote_code=launch.trust_remote_code,
             report=job.report,
         )
-    return use_probes(job, launch.probes) if launch.probes else _loaded(job)
+    loaded = use_probes(job, launch.probes)
+    if launch.probes and loaded.refusal:
+        return replace(use_probes(job, None), refusal=loaded.refusal)
+    return loaded
 
 
 def use_probes(job: Job, probes: str | None) -> Loaded:
     """None takes the model's default set."""
-    job.explorer.use_probes(probes or library.default_for(job.explorer.model.identity))
-    return _loaded(job)
-
-
-def _loaded(job: Job) -> Loaded:
-    explorer = job.explorer
-    assert isinstance(explorer, _LenientExplorer)
-    folder, refusal = explorer.probes_folder, explorer.refusal
+    explorer, model, refusal = job.explorer, job.explorer.model, None
+    try:
+        explorer.use_probes(probes or library.default_for(model.identity))
+    except InputError as error:
+        refusal = str(error)
+    folder = explorer.probes_folder
     if not folder and not refusal:  # a set whose manifest cannot be read may be this model's
         refusal = next((found.problem for found in library.entries() if found.problem), None)
-    probes = library.entry(folder) if folder else None
-    model = explorer.model
-    return Loaded(model.identity, str(model.device), probes, refusal, model.one_token_a_digit)
+    entry = library.entry(folder) if folder else None
+    return Loaded(model.identity, str(model.device), entry, refusal, model.one_token_a_digit)
 
 
 def warm(job: Job) -> None:

@@ -6,7 +6,7 @@ from arithtui.answering.answer import Digit, Step
 from arithtui.arithmetic.columns import columns
 from arithtui.arithmetic.expressions import as_sum
 from arithtui.symbols import NAMES
-from arithtui.tui.progress_text import bar
+from arithtui.tui.bars import bar
 from arithtui.worksheet import (
     FAINT,
     FLAGGED,

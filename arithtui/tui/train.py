@@ -10,6 +10,7 @@ from textual.binding import Binding
 from textual.containers import HorizontalGroup
 from textual.widgets import Button, Checkbox, Input, Label, Select, TabbedContent, TabPane
 
+from arithtui.display import disk_size, duration
 from arithtui.errors import ArithtuiError
 from arithtui.probes import library
 from arithtui.probes.manifest import MANIFEST, Curve
@@ -21,7 +22,6 @@ from arithtui.tui.job_bar import JobBar
 from arithtui.tui.library_pane import LibraryPane
 from arithtui.tui.page import Page, plain
 from arithtui.tui.plot_view import PlotView
-from arithtui.tui.progress_text import disk_size, duration
 from arithtui.tui.recipe_form import RecipeForm
 from arithtui.tui.settings import TrainingRun
 

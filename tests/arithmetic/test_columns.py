@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from arithtui.arithmetic.columns import Shape, Sum, columns
 from arithtui.arithmetic.diagnosis import diagnose
+from arithtui.arithmetic.slips import slips
 
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 sums = st.builds(
@@ -75,3 +76,18 @@ def test_diagnosis(terms, written, expected):
 @given(sums, st.integers(-200, 200))
 def test_only_the_right_result_is_called_right(total, error):
     assert (diagnose(total, str(total.value + error)) == "The model is right.") == (error == 0)
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ((348, 275), {"61": [13], "5": [11]}),
+        ((587, 469), {"104": [16], "9": [14]}),  # 956: a digit fewer
+        ((199, 204), {"39": [9, 13], "3": [9]}),  # 393: two digits differ from 403
+        ((512, -498), {"2": [-6]}),
+        ((7, 8), {}),
+    ],
+)
+def test_a_slip_is_followed_by_the_columns_to_its_right(terms, expected):
+    found = {slip.written: [column.raw_sum for column in slip.due] for slip in slips(Sum(terms))}
+    assert found == expected

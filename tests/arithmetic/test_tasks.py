@@ -5,9 +5,9 @@ from itertools import product
 import pytest
 
 from arithtui.arithmetic.columns import Sum
+from arithtui.arithmetic.resampling import resample
 from arithtui.arithmetic.tasks import Problem, Task, available, problems, split_of
 from arithtui.arithmetic.templates import templates
-from arithtui.arithmetic.words import addition_templates, resample
 from arithtui.errors import InputError
 
 NAMES = ["add:2x3", "sub:2x1-5", "add:2x1-4u", "sub:5x12", "words"]
@@ -107,15 +107,14 @@ UNUSABLE = [
 
 
 def test_only_traceable_additions_become_templates():
-    (template,) = addition_templates([HENS, *UNUSABLE])
-    assert [step.text() for step in template.steps] == ["1200+30", "1230+5", "1235+7"]
+    assert resample([HENS, *UNUSABLE], 5, seed=0) == resample([HENS], 5, seed=0)
     with pytest.raises(InputError, match="no addition-only"):
         resample(UNUSABLE, 5, seed=0)
 
 
 def test_resampling_changes_the_operands_alone():
     drawn = resample([HENS], 20, seed=0)
-    assert drawn[:5] == resample(addition_templates([HENS]), 5, seed=0)
+    assert drawn[:5] == resample([HENS], 5, seed=0)
     for problem in drawn:
         day, *numbers = map(int, re.findall(r"\d+", problem.question))
         assert day == 3
