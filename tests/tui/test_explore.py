@@ -57,6 +57,19 @@ async def test_questions_wait_for_the_model_and_go_before_the_warm_up():
         assert user.owner.calls[1][0] == "ask"
 
 
+async def test_a_correction_waits_for_the_questions_before_it():
+    async with running(ScriptedOwner("load")) as user:
+        await user.enter("300+200")
+        await user.enter("300+400")
+        await user.press("ctrl+f")
+        user.owner.held["load"].set()
+        await user.sees("after fused")
+        asked = [
+            (question, options["correct"]) for question, options in user.owner.arguments("ask")
+        ]
+        assert asked == [("300+200", "none"), ("300+400", "none"), ("300+400", "fused")]
+
+
 async def test_every_digit_of_every_step_and_earlier_answer_can_be_selected():
     async with running(size=(140, 40)) as user:
         await user.enter("500 + 123")
