@@ -18,25 +18,40 @@ _NUMBER_WORD = re.compile(
 )
 _DIGIT_RUN = re.compile(r"[0-9]+(?:[,.'’_][0-9]{3}(?![0-9]))*")
 _NUMBER = r"\.?[0-9]+(?:(?:[,.'’_]|,?\s+)[0-9]+)*"
-_DECORATION = re.compile(r"\\[][()]|\\?[$€£¥₹]|<<|>>|[`\"“”\ufe0f]|(?<![0-9a-z])['‘’]")
+_BOLD = re.compile(r"(?<![0-9)])\*\*(?! )([^*]+(?:\*[^*]+)*)\*\*(?![0-9(])")
+_MARK = r"\\[][()]|\\?[$€£¥₹]|<<|>>|[`\"“”\ufe0f]|(?<![0-9a-z])['‘’]"
+# Group 1 is a mark between two numbers. That is no decoration: taking it out would join them.
+_DECORATION = re.compile(rf"([0-9](?:{_MARK})+(?=[0-9]))|{_MARK}")
 _OPENING = re.compile(
-    r"(?:[\s,:=]|q:|(?:please|can you|could you|tell me|what is|what['’]?s|what does|how much is"
-    r"|calculate|compute|evaluate|solve|find|work out|the (?:value|result) of)(?![a-z]))*"
+    r"(?:[\s,:=]|(?<=[a-z])—|— |[-–] (?=[a-z])|(?:q|question|problem)(?: ?[0-9]+)?[:.)]"
+    r"|(?:please|can you|could you|tell me|what is|what['’]?s|what does|how much is|calculate"
+    r"|compute|evaluate|solve|find|work out|the (?:value|result|answer) (?:of|to))(?![a-z]))*"
 )
+_ENDINGS = (
+    "please", "thanks", "thank you", "equals", "equal", "equal to", "what", " is", " a:", "answer:",
+    "()", "( )", "[]", "[ ]",
+)  # fmt: skip
 # Matched against the reversed text, which keeps the search for an ending linear.
-_CLOSING = re.compile(r"(?:[\s=?.,;:_。'’]|[-─]{3,}|esaelp|s?lauqe|tahw|si(?=\s))*")
+_REVERSED_ENDING = "|".join(re.escape(ending[::-1]) for ending in _ENDINGS)
+_CLOSING = re.compile(rf"(?:{_REVERSED_ENDING}|[\s=?.,;:_。'’□☐]|[-─]{{3,}}|!(?![0-9)]))*")
+_ADDENDS = re.compile(r"(?:add|(?:the )?sum of(?!.* to )):? ((?:[0-9\s,.'’_]|and|to)+)")
 _PHRASES = (
-    (re.compile(rf"(?:add|(?:the )?sum of) ({_NUMBER}) (?:and|to) ({_NUMBER})"), r"\1+\2"),
     (re.compile(rf"(?:subtract|take) ({_NUMBER}) from ({_NUMBER})"), r"\2-\1"),
-    (re.compile(r"(?:add|subtract|(?:the )?sum of) ([^a-z]*[-+][^a-z]*)"), r"\1"),
+    (re.compile(r"(?:add|subtract|(?:the )?sum of):? ([^a-z]*[-+][^a-z]*)"), r"\1"),
 )
 _OPERATORS = (
     (re.compile(r"plus"), "+"),
-    (re.compile(r"minus|take away|[–—―]"), "-"),
+    (re.compile(r"minus ?|take away|[–—―]"), "-"),
     (re.compile(r"\*\*"), "^"),
     (re.compile(r"\\?times|multiplied by|\\cdot|[×✕✖·⋅∗]|x(?=\s*[0-9(])"), "*"),
     (re.compile(r"divided by|\\div|÷"), "/"),
     (re.compile(r"equals"), "="),
+)
+_OPERATOR = "|".join([r"[+*/^=]|- ", *(words.pattern for words, _ in _OPERATORS)])
+_MARKER_OR_FACTOR = r"\([0-9]+\) \("
+_LIST_MARKER = re.compile(
+    rf"\A ?(?!{_MARKER_OR_FACTOR})"
+    rf"(?:(?:\(?(?:[0-9]+|[a-z])[.)]|\*) |\(?[0-9]+\)(?=[0-9])|[•◦▪] ?)(?!{_OPERATOR})"
 )
 _BARE = re.compile(r"[-+*/^()=0-9\s,.'’_]*")
 
@@ -64,10 +79,14 @@ def parse_question(text: str) -> Question:
             f"Type a sum, {_EXAMPLE}, or a word problem with numbers in it."
         )
     body = _arithmetic_in(plain)
+    if re.fullmatch(r"[0-9][0-9\s,]*[-+][-+0-9\s,]*!", body):
+        raise InputError(
+            'The ! is ambiguous: it may mark a factorial. Take it out, or write "factorial".'
+        )
     if not has_digit or not _BARE.fullmatch(body):
         return Question(cleaned, None, None)
     expression = _expression(body)
-    total = as_sum(expression)
+    total = as_sum(expression.strip("()"))
     return Question(cleaned, total, total.text() if total else expression)
 
 
@@ -92,8 +111,11 @@ def _arithmetic_in(text: str) -> str:
     """The text without the words and marks that frame a sum, and with signs for operator words."""
     # Only between digits does the kind of whitespace matter: a line break never groups thousands.
     body = re.sub(r"(?<![0-9])\s+|\s+(?![0-9\s])", " ", text.lower())
-    body = _DECORATION.sub("", body)
+    body = _DECORATION.sub(r"\1", _BOLD.sub(r"\1", body)).replace("{,}", ",")
+    body = _without(_LIST_MARKER, body)
     body = _without(_CLOSING, _without(_OPENING, body)[::-1])[::-1]
+    if addends := _ADDENDS.fullmatch(body):
+        body = re.sub(r",? (?:and|to) |, ", "+", addends[1])
     for phrase, arithmetic in _PHRASES:
         if match := phrase.fullmatch(body):
             body = match.expand(arithmetic)
@@ -112,6 +134,18 @@ def _expression(body: str) -> str:
             "The question already has a result. Leave out what follows the = sign, "
             "so that the model can work it out."
         )
+    if body.startswith("- "):
+        raise InputError(
+            "The opening dash is ambiguous: it may be a bullet or a minus sign. "
+            "Take it out, or take out the space after it."
+        )
+    if re.match(_MARKER_OR_FACTOR, body):
+        raise InputError(
+            f"{body.split()[0]} is ambiguous: it may be a list marker or a factor. "
+            "Take it out, or put * after it."
+        )
+    if sum(bool(re.search(r"[0-9] ?[-+*/]", line)) for line in re.split(r"\n|\s\s", body)) > 1:
+        raise InputError("The question holds several sums. Ask one sum at a time.")
     expression = "".join(re.sub(_NUMBER, lambda number: read_number(number[0]), body).split())
     expression = re.sub(r"(?<=[0-9)])(?=\()|(?<=\))(?=[0-9])", "*", expression)
     numbers = re.findall(r"[0-9.]+", expression)

@@ -8,6 +8,7 @@ from arithtui.errors import InputError
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻]+")
 _SUBSCRIPT = re.compile("[₀-₉]+")
+_CIRCLED = re.compile("[①-⑳]")
 _FRACTION_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _SIGNS = str.maketrans({"−": "-", "‐": "-", "‒": "-", "➖": "-", "➕": "+", "⁄": "/", "∕": "/"})
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([,'’_ ])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
@@ -18,12 +19,13 @@ _GROUPED_BY_POINTS = re.compile(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+")
 def plain_characters(text: str) -> str:
     """NFKC without control characters, and with ASCII digits. Whitespace is not folded.
 
-    NFKC alone would turn 2³ into 23 and 1½ into 11/2.
+    NFKC alone would turn 2³ into 23, 1½ into 11/2 and ①2 into 12.
     """
     text = _TERMINAL_ESCAPE.sub("", text)
     if not text.isascii():
         text = _SUPERSCRIPT.sub(r"^\g<0>", text)
         text = _SUBSCRIPT.sub(r"_(\g<0>)", text)
+        text = _CIRCLED.sub(r"(\g<0>)", text)
         text = _FRACTION_AFTER_DIGIT.sub(" ", text)
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
         text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
