@@ -65,6 +65,19 @@ def decimal_text(value: Fraction) -> str:
     return f"{Decimal(f'{round(value * 10**places)}e-{places}'):f}"
 
 
+def is_right(written: str, expression: str) -> bool | None:
+    """Whether `written` is the expression's value, if it has one. A quotient may be shortened."""
+    exact = evaluate(expression)
+    if exact is None:
+        return None
+    value, places = number_value(written), len(written.partition(".")[2])
+    if "/" not in expression or (not places and decimal_places(exact) is not None):
+        return value == exact
+    scale = 10**places
+    is_cut_off = places > 0 and value * scale == int(exact * scale)
+    return is_cut_off or abs(value - exact) * scale <= Fraction(1, 2)
+
+
 def _sum(symbols: deque[str]) -> Fraction:
     value = _product(symbols)
     while symbols[0] in ("+", "-"):

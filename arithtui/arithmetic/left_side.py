@@ -11,9 +11,10 @@ from functools import lru_cache
 from arithtui.arithmetic import units
 from arithtui.arithmetic.lexemes import Lexeme, bare, lexemes
 
-_OPENERS = frozenset(
-    [*"\n=:;,.?!([>\"'“‘#|•—→⇒", "<<", ">>", r"\[", r"\]", "\\\\", r"\quad", r"\Rightarrow"]
-)
+_OPENERS = frozenset([
+    *"\n=:;,.?!([>\"'“‘#|•—→⇒", "<<", ">>", r"\[", r"\]", "\\\\", r"\quad", r"\Rightarrow",
+    r"\displaystyle",
+])  # fmt: skip
 _FUNCTIONS = frozenset([
     "twice", "double", "triple", "half", "sqrt", "log", "ln", "sin", "cos", "tan", "mod",
     "negative",
@@ -25,8 +26,9 @@ _PORTIONS = frozenset([
     "%", r"\%", "percent", "half", "third", "thirds", "quarter", "quarters", "fourth", "fifth",
     "root", "square", "cube", "power",
 ])  # fmt: skip
-_LINKS = frozenset(["of", "than", "over", "from"])
-_LIST_MARKER = re.compile(r"[ \t]*(?:[-*–]|\(?\w{1,2}\))[ \t]+")
+_LINKS = frozenset(["of", "than", "over", "from", "at", "by", "less", "away"])
+_EMOJI = "[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?"
+_LIST_MARKER = re.compile(rf"[ \t]*(?:(?:[-*–]|\(?\w{{1,2}}\)|{_EMOJI})[ \t]+|\*(?=[0-9$]))")
 _ENVIRONMENT = re.compile(r"\\begin\{[a-z*]+\}")
 
 
@@ -127,19 +129,22 @@ def _ends_mathematics(before: list[Lexeme], first: Lexeme) -> bool:
         return not (
             len(earlier) == 2
             and earlier[1].kind == "operator"
+            and not (earlier[1].text == "*" and earlier[1].glued)  # the end of italics
             and earlier[0].kind != "operator"
             and earlier[0].text != "\n"
         )
     if last.text in ":,." and earlier and earlier[-1].kind == "number":  # 3:30, or 1,23
         return not (last.glued and first.glued)
+    if last.text == "—" and earlier and earlier[-1].kind == "number":  # a minus, but for "Step 1 —"
+        return earlier[0].text.lower() in _NUMBERED
     return last.text in _OPENERS
 
 
 def _is_prose(last: Lexeme, earlier: list[Lexeme]) -> bool:
     """Whether the word before an expression leaves the meaning of its first number alone."""
     word = last.text.lower()
-    if word in _LINKS:  # half of 10 + 5
-        return not any(
+    if word in _LINKS or (word == "to" and earlier and earlier[-1].text == "added"):
+        return not any(  # half of 10 + 5
             lexeme.kind in ("number", "fraction") or lexeme.text.lower() in _PORTIONS
             for lexeme in earlier
         )

@@ -11,6 +11,7 @@ _CONTINUATIONS = frozenset(
     [*"%^_{²³½⅓⅔¼¾π√", r"\%", r"\pi", r"\sqrt", r"\frac", r"\dfrac", r"\tfrac", r"\overline"]
 )
 _OPERATOR_WORDS = ("x", "plus", "minus", "times", "divided by", "multiplied by")
+_BEFORE_REST = re.compile(r"[ ,(]*(?:(?:and|with|a) )*")
 _UNFINISHED_MARKUP = re.compile(r"(?:\\[A-Za-z]*|\A\{,?\}?|(?<!\*)\*|(?<=[^\w.)])\.)\Z")
 
 
@@ -57,6 +58,15 @@ def judge(left: LeftSide, after: str, final: bool) -> Verdict:
     if following.kind == "number" and left.measure and words == 1 and units.measure([first]):
         return Verdict.NO_RESULT  # 2 hours 30 minutes
     return _judge_marks(found[words:], growing) if following.kind == "operator" else Verdict.RESULT
+
+
+def judge_part(after: str, final: bool) -> Verdict:
+    """Judge a last digit or a whole quotient: no result if a carry or remainder comes `after`."""
+    rest = _BEFORE_REST.sub("", after.lower(), count=1)
+    if re.match(r"carry|remainder|r ?[0-9]", rest):
+        return Verdict.NO_RESULT
+    may_come = any(word.startswith(rest) for word in ("and", "with", "carry", "remainder", "r "))
+    return Verdict.UNDECIDED if may_come and not final else Verdict.RESULT
 
 
 def _may_become_operator(text: str) -> bool:

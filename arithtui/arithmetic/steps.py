@@ -2,20 +2,13 @@
 
 import re
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import lru_cache
 
 from arithtui.arithmetic.columns import Sum
-from arithtui.arithmetic.expressions import (
-    as_sum,
-    decimal_places,
-    decimal_text,
-    evaluate,
-    number_value,
-)
+from arithtui.arithmetic.expressions import as_sum, decimal_text, evaluate, is_right, number_value
 from arithtui.arithmetic.left_side import left_side
 from arithtui.arithmetic.lexemes import CURRENCY, NUMBER, SEPARATOR, WRAPPER, bare
-from arithtui.arithmetic.right_side import Verdict, judge
+from arithtui.arithmetic.right_side import Verdict, judge, judge_part
 
 _LOOK_BEHIND = 1_500  # characters: room for the longest sum within the limits
 _LOOK_AHEAD = 120
@@ -24,10 +17,17 @@ _LEAD = rf"(?:[^\S\n]|{CURRENCY}|{WRAPPER}|\*\*|\\[(),; ]|[&`]){{0,12}}"
 _SIGNED = rf"(?:[-−–]{CURRENCY}?)?(?:{NUMBER}|\.[0-9]+)"
 _RESULT = re.compile(rf"=(?<![<>!=]=){_LEAD}({_SIGNED})")
 _OPEN_GROUP = re.compile(rf"{SEPARATOR}[0-9]{{1,2}}")
-_ANY_NUMBER = re.compile(rf"(?:(?<![\w)])[-−]{CURRENCY}?)?(?:{NUMBER}|(?<![\w.])\.[0-9]+)")
+_ANY_NUMBER = re.compile(rf"(?:(?<![\w)])[-−–]{CURRENCY}?)?(?:{NUMBER}|(?<![\w.])\.[0-9]+)")
+_FRACTION = re.compile(r"(?<![0-9])\\[dt]?frac\{(-?[0-9]+)\}\{([0-9]+)\}")
+_ANSWER = r"(?i:answer\**(?: is\b:?| ?:))"
+_ALONE = rf"{_LEAD}(?!1[.):]\** ){_SIGNED}[^0-9\n]{{0,80}}(?:\n|\Z)"  # and not opening a list
+# The surest first: "####", a number straight after a mark or alone below it, a sentence after one.
 _ANSWER_MARKS = (
-    re.compile(rf"####{_LEAD}(?={_SIGNED}(?![0-9]|[.)] +[A-Za-z*]))"),
-    re.compile(r"answer\**(?: is\b:?| ?:)\s{0,4}(?:\\\[\s{0,4})?|\\boxed\{", re.IGNORECASE),
+    re.compile(rf"####{_LEAD}(?={_SIGNED}(?![0-9]|[.):] +[A-Za-z*]))"),
+    re.compile(
+        rf"\\boxed\{{|{_ANSWER}(?:(?={_LEAD}{_SIGNED})|[\s*]{{1,8}}(?:\\\[\s{{0,4}})?(?={_ALONE}))"
+    ),
+    re.compile(rf"{_ANSWER}(?!\W{{0,8}}[Ss]tep)"),
 )
 _END_OF_SENTENCE = re.compile(r"\n|[.!?]\s")
 
@@ -48,17 +48,8 @@ class Step:
 
     @property
     def correct(self) -> bool | None:
-        """Whether the result is right. A quotient that does not terminate may be rounded."""
-        if self.written == self.truth:
-            return True
-        exact = evaluate(self.expression)
-        if exact is None:
-            return None
-        error = abs(number_value(self.written) - exact)
-        if decimal_places(exact) is not None:
-            return error == 0
-        places = len(self.written.partition(".")[2])
-        return error < (Fraction(1, 10**places) if places else Fraction(1, 2))
+        """Whether the result is right. A quotient may be rounded."""
+        return self.written == self.truth or is_right(self.written, self.expression)
 
 
 def find_steps(text: str, start: int = 0, final: bool = False) -> list[Step]:
@@ -85,6 +76,7 @@ def find_steps(text: str, start: int = 0, final: bool = False) -> list[Step]:
 
 def final_answer(text: str) -> str | None:
     """The number given as the answer; failing that the last result, or the last number."""
+    text = _FRACTION.sub(r"\1/\2", text)
     for mark in _ANSWER_MARKS:
         for match in reversed(list(mark.finditer(text))):
             if answer := _stated_number(text[match.end() : match.end() + _LOOK_BEHIND]):
@@ -96,14 +88,17 @@ def final_answer(text: str) -> str | None:
 
 
 def _stated_number(text: str) -> str | None:
-    """The number that the first sentence states: that of "7 apples", or of "3 + 4 = 7"."""
+    """The number that the first sentence states: that of "7 apples", "3 + 4 = 7" or "1/2"."""
     sentence = _END_OF_SENTENCE.split(text, maxsplit=1)[0]
     number = _ANY_NUMBER.search(sentence)
     if number is None:
         return None
     steps = find_steps(sentence, final=True)
-    opens_an_equation = steps and steps[0].start <= number.start()
-    return steps[-1].written if opens_an_equation else bare(number[0])
+    if steps and steps[0].start <= number.start():
+        return steps[-1].written
+    denominator = re.match(r"/[0-9]+", sentence[number.end() :])
+    quotient = evaluate(bare(number[0]) + denominator[0]) if denominator else None
+    return bare(number[0]) if quotient is None else decimal_text(quotient)
 
 
 @lru_cache(maxsize=1024)
@@ -114,10 +109,12 @@ def _read_step(before: str, lead: str, result: str, after: str, final: bool) -> 
         return None
     if not final and "." not in result and _OPEN_GROUP.fullmatch(after):
         result, after = result + after, ""
-    verdict = judge(left, after, final)
-    if verdict is Verdict.NO_RESULT:
+    truth, value = evaluate(left.expression), number_value(bare(result))
+    verdicts = {judge(left, after, final)}
+    if truth is not None and value != truth and value in (truth % 10, int(truth)):
+        verdicts.add(judge_part(after, final))
+    if Verdict.NO_RESULT in verdicts:
         return None
-    truth = evaluate(left.expression)
     result_start = len(before) + len(lead)
     return Step(
         start=left.start,
@@ -128,7 +125,7 @@ def _read_step(before: str, lead: str, result: str, after: str, final: bool) -> 
         written=bare(result),
         truth=None if truth is None else decimal_text(truth),
         plain=left.plain and result.isdigit(),
-        settled=final or verdict is Verdict.RESULT,
+        settled=final or Verdict.UNDECIDED not in verdicts,
     )
 
 
