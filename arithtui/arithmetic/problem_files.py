@@ -1,11 +1,12 @@
 """Problems from a user's file: text, GSM8K's JSON Lines, or CSV."""
 
+import os
 import re
 import sys
 from pathlib import Path
 
 from arithtui import limits
-from arithtui.arithmetic.expressions import decimal_text, evaluate, number_value
+from arithtui.arithmetic.expressions import decimal_text, evaluate, is_right, number_value
 from arithtui.arithmetic.problem import Problem
 from arithtui.arithmetic.problem_rows import Row, rows
 from arithtui.arithmetic.questions import parse_question
@@ -42,7 +43,8 @@ def _read_text(path: str | Path, name: str) -> str:
         if str(path) == "-":
             data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
         else:
-            with Path(path).expanduser().open("rb") as file:
+            # Path.expanduser raises for a name such as ~sums.txt.
+            with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111
                 data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
@@ -61,22 +63,22 @@ def _problem(row: Row) -> Problem:
     if row.fault:
         raise InputError(row.fault)
     question = parse_question(row.question.strip())
-    answer = _answer(row.answer)
-    if question.total:
-        if answer not in (None, str(question.total.value)):
+    answer = _answer(row.answer, question.expression)
+    if question.expression and (value := evaluate(question.expression)) is not None:
+        if answer is None:
+            answer = decimal_text(value)
+        elif not is_right(answer, question.expression):
             raise InputError(
-                f"Its answer is {answer}, but {question.expression} is {question.total.value}. "
+                f"Its answer is {answer}, but {question.expression} is {decimal_text(value)}. "
                 "Correct it, or leave it empty."
             )
+    if question.total:
         return Problem.from_sum(question.total, row.line)
-    if answer is None and question.expression:
-        value = evaluate(question.expression)
-        answer = None if value is None else decimal_text(value)
     solution = row.answer if "####" in row.answer else None
     return Problem(question.text, answer, line=row.line, solution=solution)
 
 
-def _answer(cell: str) -> str | None:
+def _answer(cell: str, expression: str | None) -> str | None:
     """The number in an answer, in its shortest form; None if no answer is given."""
     if not cell.strip():
         return None
@@ -87,7 +89,12 @@ def _answer(cell: str) -> str | None:
             f'Its answer "{stated[:40]}" is not a number. '
             "Give the number alone, or after #### at the end."
         )
-    return decimal_text(number_value(match[1] + read_number(match[2].removesuffix("."))))
+    sign, number = match[1], match[2].removesuffix(".")
+    # Arithmetic can settle that the point of 1.125 marks decimals.
+    is_decimal = re.fullmatch(r"[0-9]+\.[0-9]+", number)
+    if not (is_decimal and expression and is_right(sign + number, expression)):
+        number = read_number(number)
+    return decimal_text(number_value(sign + number))
 
 
 def _report(name: str, faults: list[tuple[int, str]]) -> str:

@@ -27,6 +27,9 @@ def read(tmp_path):
         (f'\ufeffquestion,answer\r\n348+275,\r\n,\r\n\r\n"{HENS}","1,003"', [2, 5]),
         (f"Questions;;\n\nID; ANSWER ;Question\n1;623.0;348 + 275\n2;$1003;{HENS}\n", [4, 5]),
         (f"Problem\tResult\tNote\r348+275\t623\r{HENS}\t1003\thard\r", [2, 3]),
+        (f'Problems,Week 3\n2024-05-01\ninput,output\n348+275,623\n"{HENS}",1003', [4, 5]),
+        (f"Question #;Question;Correct Answer\n1;348+275;623\n2;{HENS};1003", [2, 3]),
+        (f"| question | final_answer |\n|---|:-:|\n| 348+275 | 623 |\n| {HENS} | 1003 |", [3, 4]),
     ],
 )
 @pytest.mark.parametrize("name", ["sums.csv", "sums.txt"])
@@ -43,6 +46,21 @@ def test_text_has_one_problem_a_line(read):
     problems = read("sums.txt", f"1,200 + 34\n\n12*12\n{HENS}\n")
     assert [(each.line, each.answer) for each in problems] == [(1, "1234"), (3, "144"), (4, None)]
     assert problems[0].total.terms == (1200, 34)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "answers"),
+    [
+        ("a.txt", f"Ann solves 12 riddles, problems, and 5 puzzles. Total?\n{HENS}", [None, None]),
+        ("a.txt", "Questions\n1,200+300", ["1500"]),
+        ("a.txt", "1. 348 + 275\n2. 1 + 2", ["623", "3"]),
+        ("a.csv", '1+2\n,\n"Ann has 3 hens.\nShe buys 4."', ["3", None]),
+        ("a.csv", "question,answer\n9/8,1.125\n10/3,3.33", ["1.125", "3.33"]),
+        ("a.jsonl", '{"question": "Share 9 among 8.", "answer": 1.125}', ["1.125"]),
+    ],
+)
+def test_answers(read, name, content, answers):
+    assert [problem.answer for problem in read(name, content)] == answers
 
 
 def test_gsm8k_from_standard_input(monkeypatch):
@@ -64,6 +82,15 @@ def test_gsm8k_from_standard_input(monkeypatch):
         ("a.csv", "question,answer\n1,200+1,1201\n", "line 2: .*more cells"),
         ("a.csv", 'question\n"1+1\n2+2\n', "line 2: .*quotation marks"),
         ("a.csv", "1+1,2\nquestion,answer\n2+2,4\n", "line 1: .*above the header"),
+        ("a.csv", "12+3+4,19\nquestion,answer\n2+2,4\n", "line 1: .*above the header"),
+        ("a.txt", f"{HENS}\n12*12\n1,200 + 300\n1+2+3\nProblems:\n4+5", "4 rows"),
+        ("a.txt", "348+275,623\n", "623 may be the answer"),
+        ("a.txt", "- 348+275\n", "bullet"),
+        ("a.csv", "question,answer\n12*12,145\n", r"12\*12 is 144"),
+        ("a.csv", "question,answer,\nAdd 1000 hens to 200.,1,200\n", "more cells"),
+        ("a.csv", "question,my answer,correct answer\n1+1,3,2\n", "Several headings"),
+        ("a.txt", '[{"question": "1+1"}]', "JSON array"),
+        ("a.json", '[\n{"question": "1+1"}\n]', "(?s)1 row.*JSON array"),
         ("a.csv", "348+275,623\n", "Add a header"),
         ("a.csv", "question,answer\n", "no problems"),
         ("a.txt", "1+1".encode("utf-16"), "not UTF-8"),
@@ -78,6 +105,8 @@ def test_bad_files_say_where_and_why(read, name, content, message):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"Cannot read .*absent\.txt"):
         read_problems(tmp_path / "absent.txt")
+    with pytest.raises(InputError, match="Cannot read ~absent"):
+        read_problems("~absent.txt")
 
 
 def test_size_limit(read, monkeypatch):
