@@ -1,6 +1,8 @@
 """The Python API: a question in, events out."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -46,7 +48,8 @@ class Explorer:
         )
         self.probes: ProbeSet | None = None
         self.probes_folder: Path | None = None
-        self._decoders: dict[str, Decoder] = {}  # by prompt, so that each keeps its beginning
+        # By prompt, so that each keeps its beginning.
+        self._decoders = defaultdict[str, Decoder](partial(Decoder, self.model, replays=True))
         if probes is not False:
             self.use_probes(probes or library.default_for(self.model.identity))
 
@@ -60,9 +63,7 @@ class Explorer:
     def stream(self, question: str, correct: str = "none", **options: Any) -> Iterator[Event]:
         """Tokens and readouts as they come. Bad input raises at once, before the first event."""
         answering = Answering(self._setup(correct, options), question)
-        decoder = self._decoders.setdefault(
-            answering.prompt.name, Decoder(self.model, replays=True)
-        )
+        decoder = self._decoders[answering.prompt.name]
         return (event for _, event in drive(decoder, [[answering.run()]]) if event)
 
     def ask(self, question: str, correct: str = "none", **options: Any) -> Answer:
@@ -78,7 +79,7 @@ class Explorer:
         return (answers[0] for answers in answer_all(setups, questions, report))
 
     def states(self, answer: Answer, digit: Digit) -> Tensor:
-        """[layers, width]: the residual stream that predicted a digit of a finished answer."""
+        """[layers, width]: the residual stream that predicted a digit that stands in an answer."""
         if answer.model != self.model.identity.name:
             raise InputError(f"This answer came from {answer.model}. Ask the question again.")
         tokens = answer.prompt_tokens + answer.tokens[: digit.token_index]

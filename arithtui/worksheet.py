@@ -22,15 +22,6 @@ _UNSURE = ("·", FAINT)
 Cell = tuple[str, str]  # text and style
 
 
-def positions(result: Result) -> tuple[Digit, ...]:
-    """Its digits, and its end if that was read."""
-    return (*result.digits, result.end) if result.end else result.digits
-
-
-def doubted(digit: Digit) -> bool:
-    return (digit.error_probability or 0) > 0.5
-
-
 def mark(right: bool | None) -> Cell:
     return {True: ("✓", RIGHT), False: ("✗", WRONG), None: ("", "")}[right]
 
@@ -45,8 +36,19 @@ def sign(symbol: str) -> str:
     return "∎" if symbol == NAMES[END] else symbol[:1]
 
 
+def place(result: Result, index: int) -> str:
+    """One of its `positions`, in words."""
+    count = len(result.digits)
+    return f"digit {index + 1} of {count}" if index < count else "the number's end"
+
+
+def width_of(result: Result, step: Step) -> int:
+    """In columns. One that is still being written is taken to be as long as the true result."""
+    return max(len(result.written), 0 if step.settled else len(step.truth or ""))
+
+
 def worksheet(step: Step, selected: int | None = None, width: int = 80) -> Text:
-    """`selected` counts in `positions(step)`. A position's cell carries it as the meta "digit"."""
+    """`selected` counts in `step.positions`. A position's cell carries it as the meta "digit"."""
     total = as_sum(step.expression)
     if total and step.written.isdecimal() and (step.original or step).written.isdecimal():
         lines = _Columns(step, total, selected, width).lines()
@@ -78,7 +80,7 @@ class _Columns:
         self._count = max(map(len, numbers))
         # The end of a number gets a column only if there is something to see in it.
         chosen_end = selected is not None and selected == len(step.digits)
-        self._ends = chosen_end or bool(own.end and doubted(own.end))
+        self._ends = chosen_end or bool(own.end and own.end.doubted)
         room = (width - _ROW_LABEL - 2) // (self._count + self._ends)
         self._cell = min(max(room, 2), 5)
 
@@ -89,9 +91,9 @@ class _Columns:
             for operator, operand in zip(" " + self._total.signs, self._total.operands, strict=True)
         ]
         lines.append(self._written("model", own))
-        if any(digit.probed for digit in positions(own)):
+        if any(digit.probed for digit in own.positions):
             lines.append(self._read("probes", self._probed))
-        if any(digit.error_probability is not None for digit in positions(own)):
+        if any(digit.error_probability is not None for digit in own.positions):
             lines.append(self._read("error", self._error))
         if step.original:
             lines.append(self._written("after", step))
@@ -102,8 +104,7 @@ class _Columns:
         return {n: self._text(d) for n, d in enumerate(digits, self._count - len(digits))}
 
     def _first_column(self, result: Result) -> int:
-        due = 0 if self._step.settled else len(self._step.truth or "")
-        return self._count - max(len(result.written), due)
+        return self._count - width_of(result, self._step)
 
     def _written(self, label: str, result: Result) -> Text:
         step, first = self._step, self._first_column(result)
@@ -117,7 +118,7 @@ class _Columns:
             cells[column] = self._text(digit, style, note)
         if self._ends and result.end:
             cells[self._count] = self._text(sign(result.end.emitted), FAINT)
-        for index, read in enumerate(positions(step) if result is step else ()):
+        for index, read in enumerate(step.positions if result is step else ()):
             if cell := cells.get(first + read.position):
                 cell.stylize(Style(meta={"digit": index}))
                 if index == self._selected:
@@ -127,7 +128,7 @@ class _Columns:
 
     def _read(self, label: str, show: Callable[[Digit], Text]) -> Text:
         first = self._first_column(self._own)
-        shown = positions(self._own) if self._ends else self._own.digits
+        shown = self._own.positions if self._ends else self._own.digits
         return self._row(label, {first + digit.position: show(digit) for digit in shown})
 
     def _probed(self, digit: Digit) -> Text:
@@ -138,7 +139,7 @@ class _Columns:
         if chance is None:
             return self._text(" ")
         text = f"{min(chance, 0.99):.0%}" if self._cell >= 4 else _block(chance)
-        return self._text(text, FLAGGED, "!") if doubted(digit) else self._text(text, FAINT)
+        return self._text(text, FLAGGED, "!") if digit.doubted else self._text(text, FAINT)
 
     def _text(self, text: str, style: str = "", note: str = " ") -> Text:
         return Text.assemble(" " * (self._cell - 1 - len(text)), (text + note, style))

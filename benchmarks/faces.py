@@ -19,7 +19,7 @@ from arithtui.tui.owner import Launch, Owner
 from arithtui.tui.shell import Shell
 
 sys.path.append(str(Path(__file__).parent.parent))
-from tests.tui.terminal import CTRL_R, F2, F3, Terminal
+from tests.tui.terminal import CTRL_Q, CTRL_R, F2, F3, Terminal
 
 APP = "from arithtui.cli import main; main([])"
 EMPTY_APP = """
@@ -105,8 +105,30 @@ def during_training(home: str) -> None:
     terminal.send(F2)
     terminal.sees("Type a sum")
     echoes = [response(key, key) for key in "@&Z~QXJ_"]
-    print(f"during training: slowest echo {1000 * max(echoes):.0f} ms")
+    print(f"during training: slowest echo {1000 * max(echoes):.0f} ms; {quitting(terminal)}")
+
+
+def idle(home: str) -> None:
+    terminal = Terminal(APP, home, ARITHTUI_HOME=home)
+    terminal.sees("Type a sum")
+    print(f"during the load: {quitting(terminal)}")
+    terminal = Terminal(APP, home, ARITHTUI_HOME=home)
+    terminal.sees("Ready")
+    terminal.send("\r")
+    terminal.until(lambda: not terminal.read(3))
+
+    def cpu() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in terminal.alive())
+
+    before, sent = cpu(), terminal.read(10)
+    print(f"idle: {len(sent)} bytes, {(cpu() - before) / 10:.1%} of a core; {quitting(terminal)}")
+
+
+def quitting(terminal: Terminal) -> str:
+    terminal.send(CTRL_Q)
+    taken = seconds(terminal.ends)
     terminal.close()
+    return f"quit takes {taken:.2f} s"
 
 
 def main() -> None:
@@ -120,6 +142,7 @@ def main() -> None:
     }
     show("start to first answer", in_turns(starts, 3))
     with tempfile.TemporaryDirectory() as home:
+        idle(home)
         during_training(home)
         os.environ["ARITHTUI_HOME"] = f"{home}/other"
         asyncio.run(app_against_api())

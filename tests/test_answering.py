@@ -51,6 +51,11 @@ def test_a_sum_whose_chain_never_ends_is_still_one_step(script, method, text, wr
     assert (answer.text, [step.written for step in answer.steps]) == (text, [written])
 
 
+def test_a_chain_that_outlasts_the_kept_states_is_still_corrected(script):
+    answer = _ask(script(f"{SUM} = 300{' + 2' * 99}"), SUM, "fused", max_tokens=200)
+    assert answer.answer == "623"
+
+
 def test_each_digit_is_read_before_the_next_is_written(script):
     seen = [
         event.text if isinstance(event, Token) else len(event.step.digits)

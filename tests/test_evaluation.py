@@ -6,10 +6,11 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from arithtui import Explorer, InputError
+from arithtui.answering.setup import usual_methods
 from arithtui.arithmetic.columns import Sum
 from arithtui.arithmetic.problem import Problem
 from arithtui.errors import Cancelled
-from arithtui.evaluation.evaluate import evaluate, usual_methods
+from arithtui.evaluation.evaluate import evaluate
 from arithtui.evaluation.report import Evaluation
 from arithtui.options import CONTROLS, METHODS
 from arithtui.probes.metrics import score_detector

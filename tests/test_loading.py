@@ -174,7 +174,7 @@ def test_out_of_memory_shrinks_the_batch(small, error):
     decoder = Decoder(small.model)
     with _fail_half_way(small, error, lambda tokens: tokens > 25):
         found = decoder.read(requests)
-    assert decoder.batch == 2
+    assert decoder.most_requests == 2
     for (one,), (other,) in zip(found, expected, strict=True):
         torch.testing.assert_close(one.residual, other.residual, atol=1e-4, rtol=1e-4)
 
@@ -234,6 +234,21 @@ def test_a_model_that_is_let_go_is_freed():
     del explorer
     gc.collect()
     assert network() is None and answer.steps
+
+
+@pytest.mark.parametrize(("device", "spread"), [(None, "sequential"), ("cuda:1", "cuda:1")])
+def test_several_cards_are_filled_in_turn_unless_one_is_named(monkeypatch, device, spread):
+    folder, load = str(tiny.folder()), transformers.AutoModelForCausalLM.from_pretrained
+    asked = []
+
+    def on_the_cpu(*arguments, device_map, **options):
+        asked.append(device_map)
+        return load(*arguments, **options)
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", on_the_cpu)
+    load_model(folder, device, "float32")
+    assert asked == [spread]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

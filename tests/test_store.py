@@ -77,11 +77,11 @@ def test_live_sampling_also_follows_slips_and_the_models_wrong_digits(whole):
     (later,) = rows.back.nonzero()
     before = later - rows.back[later]
     assert (rows.position[later] == rows.position[before] + 1).all()
-    assert (rows.step[later] == rows.step[before]).all()
+    assert (rows.result[later] == rows.result[before]).all()
     branching = ~rows.right_prefix[later] & rows.right_prefix[before]
     assert set(rows.wrong[before[branching]]) == {True, False}
     assert (~rows.right_prefix & ~rows.is_digit).any()  # only the model's are followed to the end
-    assert rows.reprompted.any()
+    assert rows.reprompted.any() and rows.has_slips
 
 
 def test_paper_bs_sampling_stops_at_the_first_error(tmp_path):

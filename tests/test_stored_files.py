@@ -3,13 +3,14 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from arithtui import Explorer, InputError
+from arithtui import Explorer, InputError, folders
 from arithtui.probes import library
 from arithtui.probes.probe_set import ProbeSet
 from arithtui.probes.readout import Readout
@@ -185,3 +186,22 @@ def test_a_store_of_format_1_is_read():
     assert states.shape == (4, len(rows), 32)
     expected = json.loads((FIXTURES / "readings-1.json").read_text())["store"]
     assert states[:, -1, 0].tolist() == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the folders are those of XDG")
+def test_things_are_kept_in_the_platforms_usual_folders(monkeypatch, tmp_path):
+    monkeypatch.delenv("ARITHTUI_HOME")
+    kept = {
+        "CONFIG": [folders.settings_file],
+        "DATA": [folders.history_file, folders.probe_library],
+        "STATE": [folders.log_file],
+        "CACHE": [folders.stores],
+    }
+    for kind, places in kept.items():
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind))
+        assert all(place().is_relative_to(tmp_path / kind / "arithtui") for place in places)
+
+
+def test_a_mistyped_home_folder_gets_a_message():
+    with pytest.raises(InputError, match="~my-probes"):
+        Explorer(tiny.folder(), "~my-probes")

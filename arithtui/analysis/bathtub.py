@@ -6,6 +6,7 @@ import numpy as np
 
 from arithtui.analysis.inputs import Inputs
 from arithtui.analysis.noise import Cases, Noise, fit_noise
+from arithtui.analysis.offsets import carry_matters, offsets
 from arithtui.analysis.result import (
     FEW,
     RATE_COLUMNS,
@@ -16,7 +17,6 @@ from arithtui.analysis.result import (
     rate_cells,
     table,
 )
-from arithtui.analysis.slips import carry_matters, offsets
 from arithtui.progress import Stage
 from arithtui.scores import Score
 from arithtui.series import Plot, Series, named_ticks

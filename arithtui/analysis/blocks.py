@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from arithtui.analysis import closed_form
 from arithtui.analysis.inputs import Inputs
+from arithtui.analysis.offsets import carry_matters
 from arithtui.analysis.probing import (
     accuracy_view,
     baseline,
@@ -13,7 +14,6 @@ from arithtui.analysis.probing import (
     subsample,
 )
 from arithtui.analysis.result import Result
-from arithtui.analysis.slips import carry_matters
 from arithtui.probes.manifest import Curve
 from arithtui.probes.targets import TARGETS
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from arithtui.analysis.inputs import Inputs
+from arithtui.analysis.offsets import offsets
 from arithtui.analysis.probing import sample_note
 from arithtui.analysis.result import FEW, RATE_COLUMNS, Result, View, percent, rate_cells, table
-from arithtui.analysis.slips import offsets
 from arithtui.analysis.streams import best_layers, read_streams, stream_rows
 from arithtui.errors import InputError
 from arithtui.scores import Score

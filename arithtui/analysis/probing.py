@@ -31,7 +31,7 @@ def subsample(
     digits = {split: inputs.digits & among & rows.in_split(split) for split in SPLITS}
     for split, mask in digits.items():
         inputs.require(mask.sum(), f"usable {split} digits", FEW if split == "train" else 5)
-    selection.chosen, step = digits["train"], rows.step
+    selection.chosen, step = digits["train"], rows.result
     for split, most in zip(SPLITS[1:], sizes[1:], strict=True):
         steps, lengths = np.unique(step[digits[split]], return_counts=True)
         order = np.random.default_rng(fitting.seed).permutation(len(steps))

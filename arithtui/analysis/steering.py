@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from arithtui.analysis.centroids import centroids_of, lower_ends
 from arithtui.analysis.inputs import Inputs
+from arithtui.analysis.offsets import HALLUCINATION, LEAKAGE, carry_matters, offsets
 from arithtui.analysis.result import Result, View, caution, number, percent, table, tabulated
-from arithtui.analysis.slips import HALLUCINATION, LEAKAGE, carry_matters, offsets
 from arithtui.answering.answer import Answer, Digit
 from arithtui.correction.rules import steered
 from arithtui.errors import InputError

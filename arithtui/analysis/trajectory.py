@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from arithtui.analysis.centroids import Node, centroids_of, lower_ends
 from arithtui.analysis.inputs import Inputs
+from arithtui.analysis.offsets import HALLUCINATION, LEAKAGE, carry_matters, offsets
 from arithtui.analysis.result import FEW, Result, View, caution, number, table
-from arithtui.analysis.slips import HALLUCINATION, LEAKAGE, carry_matters, offsets
 from arithtui.series import Plot, Series, named_ticks
 from arithtui.training.rows import Rows
 

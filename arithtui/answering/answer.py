@@ -34,6 +34,10 @@ class Digit(Record):
     carry_potential: float | None = None
     layers: tuple[Layer, ...] = ()
 
+    @property
+    def doubted(self) -> bool:
+        return (self.error_probability or 0) > 0.5
+
 
 class Result(Record):
     """A number as it was written and read."""
@@ -41,6 +45,16 @@ class Result(Record):
     written: str
     digits: tuple[Digit, ...]
     end: Digit | None = None  # the position after the last digit
+
+    @property
+    def positions(self) -> tuple[Digit, ...]:
+        """Its digits, and its end if that was read."""
+        return (*self.digits, self.end) if self.end else self.digits
+
+    @property
+    def first_doubted(self) -> int:
+        """An index into `positions`; 0 if none is doubted."""
+        return next((index for index, digit in enumerate(self.positions) if digit.doubted), 0)
 
 
 class Step(Result):

@@ -21,7 +21,7 @@ from arithtui.model.tape import Decoding
 from arithtui.options import MESSAGES
 
 _DRAFT = 8  # tokens copied from the context and checked in one pass
-_HINDSIGHT = 128  # tokens whose states are kept, in case later text shows them to be a result
+_KEPT = 128  # tokens whose states are kept, in case later text shows them to be a result
 _REWRITE = 16  # tokens allowed for a result after a re-prompt
 
 
@@ -105,7 +105,8 @@ class Answering:
                 continue
             if found is None:
                 yield from self._show_step(self._redoing[0] if self._redoing else None)
-                reply.release(len(reply.tokens) - _HINDSIGHT)
+                if not self.bare:  # whose first number may yet have to stand
+                    reply.release(len(reply.tokens) - _KEPT)
                 return
             step = self._read(found)
             yield from self._show_step(step)
@@ -194,7 +195,8 @@ class Answering:
         self._closed_early = not self.bare and len(own) == len(span)
         self._scanned = found.result_start + len(written)
         yield from self._show_text()
-        changes = dict(reader.result(written, spell(digits), ended=True)) | {
+        result = reader.result(written, spell(digits), ended=True, own=step)
+        changes = dict(result) | {
             "correct": int(written) == found.total.value,
             "span": (step.span[0], step.span[0] + len(written)),
         }

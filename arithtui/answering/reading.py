@@ -64,8 +64,13 @@ class ResultReader:
         self._read[before] = _Position(prediction, evidence, memory, every_layer)
         return evidence
 
-    def result(self, written: str, tokens: Tokens, ended: bool) -> Result:
-        """Where the fused reader read it, each position is judged in the light of the others."""
+    def result(
+        self, written: str, tokens: Tokens, ended: bool, own: Result | None = None
+    ) -> Result:
+        """Where the fused reader read it, each position is judged in the light of the others.
+
+        A position that it shares with the model's `own` result keeps the verdict given there.
+        """
         path = self._path(tokens, ended)
         estimates = [each.evidence.estimate for each in path]
         whole = all(estimate.fused for estimate in estimates)
@@ -74,6 +79,10 @@ class ResultReader:
         digits = [
             self._digit(*each) for each in zip(range(len(path)), path, texts, revised, strict=False)
         ]
+        for index, judged in enumerate(own.positions if own else ()):
+            if own and own.written[:index] == written[:index]:
+                verdict = {"error_probability": judged.error_probability}
+                digits[index] = digits[index].model_copy(update=verdict)
         return Result(
             written=written,
             digits=tuple(digit for digit in digits[: len(tokens)] if digit.emitted[:1].isdigit()),

@@ -1,6 +1,7 @@
 """What a question is answered with: the model, the probes, and the chosen way to correct."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -77,6 +78,16 @@ class Setup:
                 f"the probes were not validated on {size} digits ({shape.operator}, {prompt.name})"
             )
         return None
+
+
+def usual_methods(model: LanguageModel, probes: ProbeSet | None) -> list[str]:
+    """Each paper's method and then ours, as far as this model and these probes allow."""
+    methods = []
+    for method in ("reprompt", "dual-stream", "fused"):
+        with suppress(InputError):
+            Setup.of(model, probes, Options(method))
+            methods.append(method)
+    return methods
 
 
 def _rule(model: LanguageModel, probes: ProbeSet, readout: Readout, options: Options) -> rules.Rule:

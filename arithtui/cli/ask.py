@@ -46,16 +46,15 @@ def _show(answer: "Answer", as_json: bool) -> None:
     if as_json:
         print_json(answer.to_dict())
         return
-    from arithtui.worksheet import layer_strip, worksheet
+    from arithtui.worksheet import layer_strip, place, worksheet
 
     say(f"> {answer.question}", "bold")
     say(answer.opening + answer.text + " …" * answer.cut_off + "\n")
     for step in answer.steps:
         console().print(worksheet(step), "")
-        if digits := (step.original or step).digits:
-            doubtful = next((d for d in digits if (d.error_probability or 0) > 0.5), digits[0])
-            say(f"Layers at digit {digits.index(doubtful) + 1} of {len(digits)}", "bold")
-            console().print(layer_strip(doubtful), "")
+        if (own := step.original or step).digits:
+            say(f"Layers at {place(own, own.first_doubted)}", "bold")
+            console().print(layer_strip(own.positions[own.first_doubted]), "")
     say(f"Answer: {answer.answer or 'none'}", "bold")
     if answer.correction == "none" and any(step.flagged for step in answer.steps):
         say("The detector calls a step wrong. --correct can repair it.", stderr=True)

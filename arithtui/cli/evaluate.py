@@ -54,7 +54,8 @@ def run(args: argparse.Namespace) -> None:
         asked = [problem for task in args.task for problem in held_out(task, args.count, args.seed)]
     with showing_progress() as report:
         explorer = open_explorer(args, report)
-        from arithtui.evaluation.evaluate import evaluate, usual_methods
+        from arithtui.answering.setup import usual_methods
+        from arithtui.evaluation.evaluate import evaluate
 
         methods = args.correct or usual_methods(explorer.model, explorer.probes)
         result = evaluate(

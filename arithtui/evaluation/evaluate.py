@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from math import prod
 
 import numpy as np
@@ -11,7 +10,6 @@ from arithtui.answering.answer import Answer, Step
 from arithtui.answering.batches import answer_all
 from arithtui.arithmetic.expressions import as_sum, number_value
 from arithtui.arithmetic.problem import Problem
-from arithtui.errors import InputError
 from arithtui.evaluation.controls import setup_for
 from arithtui.evaluation.report import MEASURES, Evaluation, Outcome, Row
 from arithtui.model.language_model import LanguageModel
@@ -21,16 +19,6 @@ from arithtui.probes.metrics import score_detector
 from arithtui.probes.probe_set import ProbeSet
 from arithtui.progress import Report, silent
 from arithtui.scores import Score
-
-
-def usual_methods(model: LanguageModel, probes: ProbeSet | None) -> list[str]:
-    """Each paper's method and ours, as far as this model and these probes allow."""
-    methods = []
-    for method in ("reprompt", "dual-stream", "fused"):
-        with suppress(InputError):
-            setup_for(model, probes, Options(), method)
-            methods.append(method)
-    return methods
 
 
 def evaluate(

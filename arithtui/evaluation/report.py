@@ -62,7 +62,7 @@ class Evaluation(Record):
                 (label(method), MEASURES[name], score.text(), score.n)
                 for method, scores in self.methods.items()
                 for name, score in list(scores.items())[3:]
-                if score.n and score != scores["steps"]
+                if score.n and (name, score) != ("small_additions", scores["steps"])
             ),
         )
 

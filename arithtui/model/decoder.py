@@ -8,6 +8,7 @@ own ancestors, so a result does not depend on what was read before it or beside 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,14 +50,16 @@ class Decoder:
         """`replays` suits one question at a time, whose passes are short and alike."""
         self.model, self._replays = model, replays
         self.batch = 24 if model.device.type == "cpu" else 64  # sequences that suit one pass
+        self.most_requests = inf  # in one pass; lowered when memory runs out
         self._streams = ("residual", *streams)  # the head reads the first
         self._forget()
 
     def _forget(self) -> None:
         self._tree = TokenTree()
         self._cache = SlotCache()
-        possible = Replay.where_possible(self.model, self._cache, self._streams)
-        self._replay = possible if self._replays else None
+        self._replay = None
+        if self._replays:
+            self._replay = Replay.where_possible(self.model, self._cache, self._streams)
 
     def read(self, requests: Sequence[Request]) -> list[list[Prediction]]:
         """One pass for all the requests, or several smaller ones if memory runs out."""
@@ -71,7 +74,7 @@ class Decoder:
                 f"Out of memory on {self.model.device}. Free some, or use a shorter question "
                 "or a smaller model."
             )
-        self.batch = half = len(requests) // 2
+        self.most_requests = half = len(requests) // 2
         return self.read(requests[:half]) + self.read(requests[half:])
 
     @torch.inference_mode()

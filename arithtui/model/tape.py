@@ -126,7 +126,10 @@ def drive(
     ready: list[tuple[int, int, Decoding[None], Any]] = []  # group, number, decoding, its reply
     while True:
         asking: list[tuple[int, int, Decoding[None], list[Request]]] = []
-        while ready or len({group for group, *_ in asking}) < min(together, decoder.batch):
+        while ready or (
+            len({group for group, *_ in asking}) < together
+            and sum(len(some) for *_, some in asking) < decoder.most_requests
+        ):
             if not ready:
                 if (fresh := next(waiting, None)) is None:
                     break

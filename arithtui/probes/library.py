@@ -46,7 +46,7 @@ def entries() -> list[Entry]:
 
 def locate(name_or_folder: str | Path) -> Path:
     """A folder as it is given, or else the library's set of that name."""
-    folder = Path(name_or_folder).expanduser()
+    folder = folders.typed(name_or_folder)
     if folder.exists():
         return folder
     return next((e.folder for e in entries() if e.name == str(name_or_folder)), folder)

@@ -14,11 +14,12 @@ from arithtui.probes.bank import Bank
 from arithtui.probes.fused import FusedReader
 from arithtui.probes.library import read_manifest
 from arithtui.probes.manifest import MANIFEST, Manifest
+from arithtui.probes.targets import STREAM_TARGETS
 from arithtui.probes.weights import load_stored, to_stored
 from arithtui.symbols import END
 
 # Paper B's recipe has the first two. The third tells it where a number ends.
-LAST_LAYER_PROBES = ("mlp/raw_sum", "mlp/carry_potential", "mlp/true_digit")
+LAST_LAYER_PROBES = tuple(f"mlp/{target}" for target in STREAM_TARGETS)
 LAST_LAYER_HIDDEN = 256
 
 

@@ -9,9 +9,8 @@ from arithtui.probes.bank import Bank
 from arithtui.probes.fused import Memory
 from arithtui.probes.kinds import Linear
 from arithtui.probes.probe_set import ProbeSet
+from arithtui.probes.targets import STREAM_TARGETS
 from arithtui.symbols import END
-
-_STREAMS = ("raw_sum", "carry_potential", "true_digit")
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Readout:
         if self._source == "last_layer":
             assert probes.last_layer
             features = probes.last_layer.scaler(residual[-1:, None])
-            found = {s: _read(probes.last_layer, f"mlp/{s}", features)[0] for s in _STREAMS}
+            found = {s: _read(probes.last_layer, f"mlp/{s}", features)[0] for s in STREAM_TARGETS}
         elif reader := getattr(probes, self._source):
             layers = getattr(manifest, f"{self._source}_layers")
             before = memory
@@ -96,7 +95,7 @@ class Readout:
                 found["agreement"] = reader.agreement(before.carry_in, streams.carry_out)
         else:
             features = self._features(residual)
-            for stream in _STREAMS:
+            for stream in STREAM_TARGETS:
                 if name := self._probe(stream):
                     layer = self._best[name.split("/")[0], stream]
                     found[stream] = _read(probes.bank, name, features)[layer]
@@ -115,7 +114,7 @@ class Readout:
     def layers(self, residual: Tensor) -> dict[str, Tensor]:
         """By target, what its probe reads at each of the set's layers."""
         bank, features = self._probes.bank, self._features(residual)
-        names = {target: self._probe(target) for target in ("model_digit", *_STREAMS)}
+        names = {target: self._probe(target) for target in ("model_digit", *STREAM_TARGETS)}
         found = {target: _read(bank, name, features) for target, name in names.items() if name}
         # The fused detector is no one layer's, so in its place each layer's own probe is shown.
         if self.detector in bank.detectors:

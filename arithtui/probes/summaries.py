@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from arithtui.probes.manifest import Curve, Manifest, Transfer
+from arithtui.probes.targets import EARLY_LAYERS
 from arithtui.tables import Table
 
 
@@ -25,7 +26,7 @@ def results_table(manifest: Manifest) -> Table:
 
 def curves_table(curves: Sequence[Curve]) -> Table:
     def early(layers: tuple[int, ...], accuracy: tuple[float, ...]) -> str:
-        found = [value for layer, value in zip(layers, accuracy, strict=True) if 1 <= layer <= 5]
+        found = [value for n, value in zip(layers, accuracy, strict=True) if n in EARLY_LAYERS]
         return f"{max(found):.1%}" if found else ""
 
     n = curves[0].n if curves else 0

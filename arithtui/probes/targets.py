@@ -14,6 +14,8 @@ class Target:
 
 UNDEFINED = -100  # the class of a row that a target does not apply to
 LOWEST_CARRY, HIGHEST_CARRY = -4, 4  # with five operands
+STREAM_TARGETS = ("raw_sum", "carry_potential", "true_digit")  # what correction reads
+EARLY_LAYERS = (1, 2, 3, 4, 5)  # the control's: they hold the operands, and no arithmetic yet
 
 OPERAND_TARGETS = {
     f"operand{operand + 1}_{name}": (operand, place)

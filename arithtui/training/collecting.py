@@ -97,7 +97,7 @@ def _collect_shard(
     seen = observe(
         decoder, list(problems.values()), prompt, stage, collection.sampling, collection.seed
     )
-    layers = list(collection.layers or range(model.identity.layers))
+    layers = list(collection.layers_of(model.identity.layers))
     symbols = torch.stack([row.prediction.symbols for _, row in seen]).tolist() if seen else []
     rows = Rows.of(
         [

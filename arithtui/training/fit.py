@@ -14,6 +14,7 @@ from arithtui.probes.detectors import probes_needed
 from arithtui.probes.kinds import PROBES
 from arithtui.probes.manifest import Curve, Manifest
 from arithtui.probes.probe_set import ProbeSet
+from arithtui.probes.targets import EARLY_LAYERS
 from arithtui.progress import Progress, Report, silent
 from arithtui.training import readers, scoring
 from arithtui.training.layer_probes import fit_layers
@@ -22,7 +23,6 @@ from arithtui.training.recipe import Fitting, Recipe
 from arithtui.training.selection import Selection
 from arithtui.training.store import Store
 
-_EARLY_LAYERS = (1, 2, 3, 4, 5)
 _STEERING_ROWS = 500
 
 
@@ -84,8 +84,8 @@ def _fit(
             hidden=fitting.hidden,
             detectors=_best_first(detectors, curves),
             fused_layers=readers.fused_layers(curves) if fused else (),
-            control_layers=tuple(n for n in _EARLY_LAYERS if fused and n in store.layers),
-            carry_out=fused and model.one_token_a_digit,  # or neighbours are not next columns
+            control_layers=tuple(n for n in EARLY_LAYERS if fused and n in store.layers),
+            carry_out=fused and rows.has_slips,  # or it would learn to trust the digit before
             last_layer=has_last and sampling != "balanced" and "raw_sum" in fitting.targets,
             carries=(int(carries.min()), int(carries.max())),
             curves=tuple(curves),

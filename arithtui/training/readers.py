@@ -15,6 +15,7 @@ from arithtui.probes.fused_fitting import Results, calibrate, fit_reader, votes_
 from arithtui.probes.kinds import Scaler
 from arithtui.probes.manifest import Curve
 from arithtui.probes.probe_set import ProbeSet
+from arithtui.probes.targets import STREAM_TARGETS
 from arithtui.probes.whitening import whitening
 from arithtui.progress import Report, Stage
 from arithtui.symbols import END
@@ -30,11 +31,10 @@ _LAST_LAYER_BYTES = 2**30
 
 def fused_layers(curves: Sequence[Curve]) -> tuple[int, ...]:
     """The best layers of the three streams in turn, by validation accuracy."""
-    wanted = ("raw_sum", "carry_potential", "true_digit")
     rankings = [
         [layer for _, layer in sorted(zip(curve.validation, curve.layers, strict=True))[::-1]]
         for curve in curves
-        if (curve.kind, curve.stream) == ("mlp", "residual") and curve.target in wanted
+        if (curve.kind, curve.stream) == ("mlp", "residual") and curve.target in STREAM_TARGETS
     ]
     return tuple(sorted(list(dict.fromkeys(chain(*zip(*rankings, strict=True))))[:_FUSED_LAYERS]))
 

@@ -42,6 +42,9 @@ class Collection(Record):
     sampling: Literal["live", "until-error", "balanced"] = "live"
     gsm8k: str | None = None  # a file whose addition-only problems replace the shipped templates
 
+    def layers_of(self, model_layers: int) -> tuple[int, ...]:
+        return self.layers or tuple(range(model_layers))
+
     def checked(self, model_layers: int = MOST_LAYERS) -> Self:
         if not self.parts:
             raise InputError("Give at least one task, such as add:2x3.")
@@ -106,7 +109,7 @@ class Recipe(Record):
     fitting: Fitting = Fitting()
 
     def checked(self, model_layers: int = MOST_LAYERS) -> Self:
-        collected = self.collection.checked(model_layers).layers or range(model_layers)
+        collected = self.collection.checked(model_layers).layers_of(model_layers)
         if outside := set(self.fitting.checked().layers or ()) - set(collected):
             raise InputError(f"Layer {min(outside)} cannot be fitted, as it is not collected.")
         return self
@@ -147,5 +150,5 @@ def rows_expected(collection: Collection) -> int:
 
 
 def bytes_needed(collection: Collection, model: Identity) -> int:
-    layers = len(collection.layers or range(model.layers))
+    layers = len(collection.layers_of(model.layers))
     return rows_expected(collection) * len(collection.streams) * layers * (2 * model.width + 4)

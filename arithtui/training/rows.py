@@ -75,7 +75,13 @@ class Rows:
         )
 
     @property
-    def step(self) -> np.ndarray:
+    def has_slips(self) -> bool:
+        """Whether wrong digits were also followed where the model chose the right one."""
+        before = (np.arange(len(self)) - self.back)[~self.right_prefix]
+        return bool((self.right_prefix & ~self.wrong)[before].any())
+
+    @property
+    def result(self) -> np.ndarray:
         """A number for each result, shared by the branches that follow wrong digits of it."""
         return np.cumsum(self.back == 0) - 1
 

@@ -18,15 +18,16 @@ _FEWEST_LEARNT = 30
 
 
 def coverage(selection: Selection, fused: np.ndarray | None) -> Iterator[StepKind]:
-    """The kinds of step that were learnt, and validated without `fused` lowering accuracy."""
+    """The kinds of step that were learnt, and on which `fused` validates and does no harm."""
     rows, (kinds, index) = selection.rows, selection.kinds
     fixed = ~rows.wrong if fused is None else fused.argmax(1) == rows.true_digit
+    firsts = rows.in_split("train") & (rows.back == 0) & rows.plain & selection.chosen
+    learnt = np.bincount(index[firsts], minlength=len(kinds))
     for number, kind in enumerate(kinds):
-        learnt = selection.results_right(fixed, (index == number) & rows.in_split("train"))
         among = (index == number) & rows.in_split("validation")
         alone, corrected = (selection.results_right(right, among) for right in (~rows.wrong, fixed))
-        enough = len(learnt) >= _FEWEST_LEARNT and len(alone) >= _FEWEST_VALIDATED
-        if enough and corrected.sum() >= alone.sum():
+        enough = learnt[number] >= _FEWEST_LEARNT and len(alone) >= _FEWEST_VALIDATED
+        if enough and (fused is None or corrected.sum() >= max(alone.sum(), 1)):
             yield kind
 
 

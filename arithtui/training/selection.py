@@ -47,8 +47,8 @@ class Selection:
     def results_right(self, right: np.ndarray, among: np.ndarray) -> np.ndarray:
         """For each plain result that `among` has rows of, whether all of them are `right`."""
         mask = among & self.plain & self.chosen
-        _, step = np.unique(self.rows.step[mask], return_inverse=True)
-        return np.bincount(step, ~right[mask]) == 0
+        _, result = np.unique(self.rows.result[mask], return_inverse=True)
+        return np.bincount(result, ~right[mask]) == 0
 
     @cached_property
     def kinds(self) -> tuple[list[StepKind], np.ndarray]:
@@ -76,7 +76,7 @@ class Selection:
             (parts[part].prompt, Shape(OPERATORS[operator], tuple(filter(None, sizes))))
             for part, operator, *sizes in distinct.tolist()
         ]
-        return shapes, index[rows.step]
+        return shapes, index[rows.result]
 
     def _balanced(self, count: int) -> np.ndarray:
         """Paper A's sampling: as many wrong as right, and of each the model's digits in turn."""

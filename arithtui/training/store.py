@@ -64,7 +64,7 @@ class Store:
         self.folder = folder
         self.manifest = StoreManifest.read(folder / MANIFEST)
         self.collection = self.manifest.collection
-        self.layers = self.collection.layers or tuple(range(self.manifest.model.layers))
+        self.layers = self.collection.layers_of(self.manifest.model.layers)
         self._shards = [shard_path(folder, index) for index in range(self.manifest.shards)]
         if missing := [path for path in self._shards if not path.exists()]:
             raise InputError(

@@ -31,10 +31,10 @@ def advice(shell: "Shell", talk: Conversation) -> Text:
     manifest = shell.loaded.manifest if shell.loaded else None
     if manifest is None:
         return Text("No probes for this model: only the logit lens shows. F3 trains some.", FLAGGED)
-    return _next_step(talk.answer) if talk.answer else Text("Ready.", FAINT)
+    return next_step(talk.answer) if talk.answer else Text("Ready.", FAINT)
 
 
-def _next_step(answer: Answer) -> Text:
+def next_step(answer: Answer) -> Text:
     steps = answer.steps
     wrong = [step for step in steps if step.correct is False]
     if not steps:
@@ -49,10 +49,12 @@ def _next_step(answer: Answer) -> Text:
             done = "Changed, but still wrong" if changed else "Still wrong"
             return Text.assemble((f"✗ {done}. ", WRONG), "Try another method, or Enter for more.")
         return Text.assemble(("✓ Right, and left as it was. ", RIGHT), _BROWSE)
-    if any(step.flagged for step in steps):
-        if not wrong:
-            return Text("! The probes doubt it, but by arithmetic it is right: a false alarm.")
+    if any(step.flagged for step in wrong):
         return Text("! The probes have caught an error. Press Ctrl+F to fix it.", FLAGGED)
-    if wrong:
+    if any(step.covered for step in wrong):
         return Text.assemble(("✗ Wrong, and the probes missed it. ", WRONG), _BROWSE)
+    if wrong:
+        return Text.assemble(("✗ Wrong, in a step that the probes do not cover. ", WRONG), _BROWSE)
+    if any(step.flagged for step in steps):
+        return Text("! The probes doubt it, but by arithmetic it is right: a false alarm.")
     return Text.assemble(("✓ The arithmetic is right. ", RIGHT), _BROWSE)

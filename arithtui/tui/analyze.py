@@ -1,7 +1,6 @@
 """Analyze: a menu of the analyses, and the result of one."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, ClassVar
 
 from textual import on, work
@@ -12,6 +11,7 @@ from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
+from arithtui import folders
 from arithtui.analysis.catalogue import ANALYSES, Request
 from arithtui.analysis.export import formats
 from arithtui.tui.analyze_result import ResultPane
@@ -113,7 +113,7 @@ in Language Models”, and paper B is “The Shape of Addition”."""
         name = list(ANALYSES)[self.query_one("#menu OptionList", OptionList).highlighted or 0]
         folder = self.query_one("#store", TextInput).value.strip()
         try:
-            store = Path(folder).expanduser().absolute() if folder else None
+            store = folders.typed(folder).absolute() if folder else None
         except RuntimeError as error:  # an unknown ~user
             self.query_one(JobBar).say(error, failure=True)
         else:

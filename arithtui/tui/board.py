@@ -9,7 +9,7 @@ from arithtui.tui.advice import advice
 from arithtui.tui.conversation import Conversation
 from arithtui.tui.page import Page
 from arithtui.tui.panel import Panel
-from arithtui.worksheet import STRIP_LABEL, worksheet
+from arithtui.worksheet import STRIP_LABEL, place, worksheet
 
 _FRAME = 4  # columns of a panel's border and padding
 _SIDE = 38  # columns that the carry and detector panels like to have
@@ -30,7 +30,7 @@ def draw(page: Page, talk: Conversation) -> None:
     _retitle(panels, talk)
     if answer is None:
         if talk.in_hand:
-            panels["answer"].show(welcome.faint, printable(f"> {talk.in_hand[0]}"))
+            panels["answer"].show(welcome.faint, printable(f"> {talk.in_hand[0].question}"))
         else:
             panels["answer"].show(welcome.examples)
         for name, words in welcome.INTRODUCTIONS.items():
@@ -72,8 +72,6 @@ def _retitle(panels: dict[str, Panel], talk: Conversation) -> None:
     if answer and step and pick and not talk.streaming:
         if len(answer.steps) > 1:
             titles["worksheet"] += f" · step {pick.step + 1} of {len(answer.steps)}"
-        count = len(step.digits)
-        place = f"digit {pick.digit + 1} of {count}" if pick.digit < count else "the number's end"
-        titles["layers"] += f" · {place}"
+        titles["layers"] += f" · {place(step, pick.digit)}"
     for name, title in titles.items():
         panels[name].retitle(title)

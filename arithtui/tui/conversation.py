@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from arithtui.answering.answer import Answer, Digit, Step
 from arithtui.answering.events import Event, Finished, Started, StepRead, apply
 from arithtui.errors import ArithtuiError
 from arithtui.tui.history import History, Line
-from arithtui.worksheet import positions
 
 if TYPE_CHECKING:
     from arithtui.tui.shell import Shell
@@ -19,6 +19,11 @@ class Pick(NamedTuple):
     digit: int  # counts in the step's `positions`
 
 
+class Asked(NamedTuple):
+    question: str
+    overrides: dict[str, Any]  # fields of `Options`
+
+
 class Conversation:
     """Calls `changed(at_once)` whenever there is something new to draw."""
 
@@ -27,14 +32,14 @@ class Conversation:
         self._turn = asyncio.Lock()
         self._following = True  # whether the selection moves with the stream
         self.history = History()
-        self.in_hand: list[str] = []  # questions that are waiting or being answered
+        self.in_hand: list[Asked] = []  # questions that are waiting or being answered
         self.streaming = False
         self.answer: Answer | None = None
         self.line: Line | None = None  # of `answer`, once it is finished and saved
         self.pick: Pick | None = None
         self.failure: str | None = None
         self.stopped = False  # whether `answer` was left unfinished
-        self.overrides: dict[str, Any] = {}  # the options with which it was asked
+        self._overrides: dict[str, Any] = {}  # with which it was asked
 
     @property
     def step(self) -> Step | None:
@@ -42,12 +47,18 @@ class Conversation:
 
     @property
     def digit(self) -> Digit | None:
-        read = positions(self.step) if self.step else ()
+        read = self.step.positions if self.step else ()
         return read[self.pick.digit] if self.pick and read else None
 
+    @property
+    def latest(self) -> Asked | None:
+        """What a correction applies to: the last question in hand, or else the one on show."""
+        shown = Asked(self.answer.question, self._overrides) if self.answer else None
+        return self.in_hand[-1] if self.in_hand else shown
+
     async def ask(self, question: str, overrides: dict[str, Any]) -> None:
-        """Questions are answered in turn. `overrides` are fields of `Options`."""
-        self.in_hand.append(question)
+        """Questions are answered in turn."""
+        self.in_hand.append(asked := Asked(question, overrides))
         self.failure = None
         self._changed(False)
         with self._shell.telling_failure():
@@ -58,7 +69,7 @@ class Conversation:
         except ArithtuiError as error:
             self.failure = str(error)
         finally:
-            self.in_hand.remove(question)
+            self.in_hand.remove(asked)
             self._changed(True)
 
     async def _answer(self, question: str, overrides: dict[str, Any]) -> None:
@@ -67,13 +78,13 @@ class Conversation:
         method = settings.method if settings.auto_correct and manifest else "none"
         method = loaded.best_method if method == "fused" else method
         options = settings.options(manifest) | {"correct": method} | overrides
+        take = partial(self._take, overrides)
         try:
             await self._shell.owner.run(
-                "arithtui.tui.jobs:ask", question, options, on_partial=self._take, urgent=True
+                "arithtui.tui.jobs:ask", question, options, on_partial=take, urgent=True
             )
         finally:
             self.stopped, self.streaming = self.stopped or self.streaming, False
-        self.overrides = overrides
         self._shell.call_after_refresh(self._save, self.answer)  # the user sees it first
 
     def _save(self, answer: Answer) -> None:
@@ -83,9 +94,9 @@ class Conversation:
                 self.line = line
         self._changed(False)
 
-    def _take(self, event: Event) -> None:
+    def _take(self, overrides: dict[str, Any], event: Event) -> None:
         if isinstance(event, Started):
-            self.answer, self.line, self.pick, self.overrides = event.answer, None, None, {}
+            self.answer, self.line, self.pick, self._overrides = event.answer, None, None, overrides
             self.streaming, self.stopped, self._following = True, False, True
         assert self.answer
         self.answer = apply(self.answer, event)
@@ -103,7 +114,7 @@ class Conversation:
         return [
             Pick(index, digit)
             for index, step in enumerate(self.answer.steps if self.answer else ())
-            for digit in range(max(len(positions(step)), 1))
+            for digit in range(max(len(step.positions), 1))
         ]
 
     def select(self, pick: Pick) -> None:
@@ -125,7 +136,7 @@ class Conversation:
     def recall(self, line: Line) -> None:
         if self.streaming:
             return
-        self.line, self.failure, self.stopped, self.overrides = line, None, False, {}
+        self.line, self.failure, self.stopped, self._overrides = line, None, False, {}
         try:
             self.answer = self.history.answer(line)
             self.pick = most_telling(self.answer)
@@ -141,5 +152,4 @@ def most_telling(answer: Answer) -> Pick | None:
     steps = list(enumerate(answer.steps))
     notable = ((n, s) for n, s in steps if s.original or s.flagged or s.correct is False)
     index, step = next(notable, steps[-1])
-    doubts = [digit.error_probability or 0 for digit in positions(step)]
-    return Pick(index, next((n for n, doubt in enumerate(doubts) if doubt > 0.5), 0))
+    return Pick(index, step.first_doubted)

@@ -11,6 +11,7 @@ from textual.containers import HorizontalGroup, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Label
 
+from arithtui import folders
 from arithtui.errors import ArithtuiError, InputError
 from arithtui.files import write_whole
 from arithtui.tui.page import plain, shell_of
@@ -103,7 +104,7 @@ class SaveDialog(TextPrompt):
     @work(exclusive=True)
     async def accept(self, text: str) -> None:
         try:
-            path = Path(text).expanduser().absolute()
+            path = folders.typed(text).absolute()
             make = self._formats.get(path.suffix.lower().removeprefix("."))
             if make is None:
                 raise InputError(f"End the name in {self._suffixes}.")

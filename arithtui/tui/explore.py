@@ -190,10 +190,10 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
 
     def action_correct(self, method: str) -> None:
         talk = self.talk
-        if question := talk.in_hand[-1] if talk.in_hand else talk.answer and talk.answer.question:
+        if latest := talk.latest:
             if len(talk.in_hand) == 1:  # or the correction waits its turn, and loses no question
                 self.action_stop()
-            self.ask(question, **talk.overrides | {"correct": method})
+            self.ask(latest.question, **latest.overrides | {"correct": method})
         else:
             self._complain("There is nothing to correct yet. Press Enter for an example.")
 

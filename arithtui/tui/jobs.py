@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from arithtui.answering.answer import Answer, Digit
+from arithtui.answering.setup import usual_methods
 from arithtui.errors import InputError
 from arithtui.explorer import Explorer
 from arithtui.probes import library
@@ -44,7 +45,8 @@ def use_probes(job: Job, probes: str | None) -> Loaded:
     if not folder and not refusal:  # a set whose manifest cannot be read may be this model's
         refusal = next((found.problem for found in library.entries() if found.problem), None)
     entry = library.entry(folder) if folder else None
-    return Loaded(model.identity, str(model.device), entry, refusal, model.one_token_a_digit)
+    best = usual_methods(model, explorer.probes)[-1:]
+    return Loaded(model.identity, str(model.device), entry, refusal, *best)
 
 
 def warm(job: Job) -> None:

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from arithtui.answering.answer import Digit, Step
-from arithtui.arithmetic.columns import columns
+from arithtui.arithmetic.columns import column_at
 from arithtui.arithmetic.expressions import as_sum
 from arithtui.symbols import NAMES
 from arithtui.tui.bars import bar
@@ -12,11 +12,11 @@ from arithtui.worksheet import (
     FLAGGED,
     PROBED,
     RIGHT,
-    doubted,
     layer_strip,
     sign,
     strip_layers,
     strip_row,
+    width_of,
 )
 
 _SHADES = " ░▒▓█"
@@ -44,8 +44,8 @@ def carry_gauge(digit: Digit, step: Step, delta: float, width: int) -> Text:
     if total is None:
         return Text("Only sums and differences have carries.", FAINT)
     low, high = total.shape.carries
-    worked = columns(total)
-    truth = worked[digit.position].carry_potential if digit.position < len(worked) else None
+    place = width_of(step, step) - 1 - digit.position  # the column that the worksheet highlights
+    truth = column_at(total, place).carry_potential if min(place, total.value) >= 0 else None
     width = max(width, 2)
     step_width = (width - 1) / (high + 1 - low)
 
@@ -82,8 +82,8 @@ def detector(digit: Digit, width: int) -> Text:
 
     chance = digit.error_probability
     if chance is None:
-        verdict = Text("No verdict: not covered", FAINT)
-    elif doubted(digit):
+        verdict = Text("No verdict here", FAINT)
+    elif digit.doubted:
         verdict = line(f"! {proposed} is wrong", chance, FLAGGED)
         verdict.stylize(FLAGGED, 0, 19)
     else:

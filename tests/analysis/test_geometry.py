@@ -11,7 +11,7 @@ from arithtui.analysis import projection
 from arithtui.analysis.dimension import neighbour_dimension, participation_ratio
 from arithtui.analysis.inputs import Mark
 from arithtui.analysis.noise import Cases, fit_noise
-from arithtui.analysis.slips import HALLUCINATION, LEAKAGE
+from arithtui.analysis.offsets import HALLUCINATION, LEAKAGE
 from arithtui.analysis.steering import push
 from arithtui.errors import ArithtuiError, Cancelled, InputError
 from arithtui.progress import silent

@@ -1,12 +1,14 @@
 import json
 from dataclasses import replace
 
+import pytest
 from textual.events import Key, Paste
 
+from arithtui.tui.advice import next_step
 from arithtui.tui.plot_view import PlotView
 from arithtui.tui.welcome import EXAMPLES
 from tests.tui.driving import running
-from tests.tui.scripted import MARKUP, ScriptedOwner
+from tests.tui.scripted import MARKUP, ScriptedOwner, events
 
 PROSE = f"Tom has 3 {MARKUP}"
 
@@ -31,6 +33,32 @@ async def test_each_method_has_a_key_and_a_button_and_auto_applies_the_chosen_on
         await user.press("ctrl+g")
         await user.enter("111 + 222")
         await user.sees("■ Auto", "233 ✗  │ 333 ✓", "after fused")
+
+
+@pytest.mark.parametrize(
+    ("changes", "advice"),
+    [
+        ({}, "caught an error"),
+        ({"flagged": False}, "the probes missed it"),
+        ({"flagged": False, "covered": False}, "do not cover"),
+        ({"correct": True}, "a false alarm"),
+    ],
+)
+def test_the_advice_credits_the_probes_only_with_the_step_that_is_wrong(changes, advice):
+    finished = events(PROSE)[-1]
+    right, wrong = finished.answer.steps
+    steps = right.model_copy(update={"flagged": True}), wrong.model_copy(update=changes)
+    assert advice in next_step(finished.answer.model_copy(update={"steps": steps})).plain
+
+
+async def test_a_correction_keeps_the_options_of_the_question_that_it_interrupts():
+    async with running(ScriptedOwner("ask")) as user:
+        user.app.screen.ask("300+200", prompt="paper-a-0")
+        await user.sees("Esc stops", "logit lens")
+        await user.press("ctrl+f")
+        user.owner.held["ask"].set()
+        await user.sees("after fused")
+        assert user.owner.arguments("ask")[-1][1]["prompt"] == "paper-a-0"
 
 
 async def test_options_reach_the_question_and_a_bad_delta_does_not():

@@ -105,6 +105,15 @@ def test_few_colours_or_none_and_an_idle_app_sends_nothing(start, environment, f
     terminal.until(lambda: not terminal.read(1.2), seconds=10)
 
 
+def test_an_answer_redraws_only_what_it_changes(start):
+    terminal = start(SCRIPTED.format(()))
+    terminal.sees("Ready", "Analyze", "Re-prompt")
+    terminal.until(lambda: not terminal.read(0.5))
+    terminal.send("\r")
+    terminal.sees("caught an error")
+    assert not re.search("Analyze|Re-prompt", terminal.text())
+
+
 def test_training_finishes_beside_other_work_and_quit_leaves_no_half_written_file(start, home):
     from tests import tiny
 
