@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from arithtui.arithmetic.columns import Sum
-from arithtui.arithmetic.expressions import as_sum, decimal_text, evaluate, is_right, number_value
+from arithtui.arithmetic.expressions import as_sum, decimal_text, evaluate, is_right
 from arithtui.arithmetic.left_side import left_side
 from arithtui.arithmetic.lexemes import CURRENCY, NUMBER, SEPARATOR, WRAPPER, bare
 from arithtui.arithmetic.right_side import Verdict, judge, judge_part
@@ -109,12 +109,12 @@ def _read_step(before: str, lead: str, result: str, after: str, final: bool) -> 
         return None
     if not final and "." not in result and _OPEN_GROUP.fullmatch(after):
         result, after = result + after, ""
-    truth, value = evaluate(left.expression), number_value(bare(result))
     verdicts = {judge(left, after, final)}
-    if truth is not None and value != truth and value in (truth % 10, int(truth)):
+    if len(result) == 1 or ("/" in left.expression and result.isdigit()):
         verdicts.add(judge_part(after, final))
     if Verdict.NO_RESULT in verdicts:
         return None
+    truth = evaluate(left.expression)
     result_start = len(before) + len(lead)
     return Step(
         start=left.start,

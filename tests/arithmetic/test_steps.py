@@ -145,7 +145,7 @@ def test_more_text_never_changes_a_settled_step(opening, pieces):
     ],
 )
 def test_settling(ending, settled):
-    assert only("3 + 4 = 7" + ending).settled is settled
+    assert only("13 + 4 = 17" + ending).settled is settled
 
 
 def test_offsets_are_in_the_whole_text():
