@@ -18,7 +18,7 @@ from arithtui.training.run import usual_store
 from arithtui.training.store import MANIFEST, StoreManifest
 
 _TRIAL = {"until-error": 32, "balanced": 64}  # problems
-_WORD_TOKENS = {"structured": 90, "free": 260}  # a generated token costs about two of a prompt's
+_WORD_TOKENS = {"structured": 100, "free": 470}  # a generated token costs about two of a prompt's
 
 
 @dataclass(frozen=True)

@@ -143,8 +143,9 @@ def rows_expected(collection: Collection) -> int:
     def rows(part: Part) -> float:
         if collection.sampling == "balanced":
             return 1
-        digits = 3 if part.words else Task.parse(part.task).max_digits
-        return (digits + 1.5) * (1.25 if collection.sampling == "live" else 0.8) * (1 + part.words)
+        task = Task.parse(part.task)
+        digits = 4 if part.words else (task.min_digits + 3 * task.max_digits) / 4  # the longest's
+        return 2.5 * digits if collection.sampling == "live" else 0.8 * (digits + 1.5)
 
     return round(sum(part.count * rows(part) for part in collection.parts))
 
