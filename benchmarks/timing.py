@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from statistics import median
 
+from arithtui.arithmetic.tasks import held_out
 from arithtui.options import DEFAULT_MODEL
 
 _STORIES = (
@@ -16,7 +17,11 @@ _STORIES = (
     "Ivan saved $835 and then spent $367 on a bicycle. How much money does he have left?",
     "One hive has 592 bees and another has 849. How many bees live in both hives together?",
 )
-_SUMS = ("417 + 386", "58 + 67", "4829 + 3175", "906 - 438", "764 + 89", "653 + 798", "91 + 2046")
+_SUMS = tuple(
+    problem.question
+    for task in ("add:2x3", "add:2x2", "add:2x4", "sub:2x3", "add:2x1-4u")
+    for problem in held_out(task, 8, seed=11)
+)
 # By kind: the style, and questions that nothing was tuned on.
 QUESTIONS = {
     "sum": ("structured", _SUMS),

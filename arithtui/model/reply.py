@@ -8,7 +8,7 @@ from arithtui.model.language_model import LanguageModel
 from arithtui.model.prompts import Prompt
 from arithtui.model.tape import Tape
 
-_IN_RESULT = re.compile(r"(\d=|= \$?)\d*$")
+_IN_RESULT = re.compile(r"(?:\d=|= \$?)(\d*)$")
 
 
 class Reply(Tape):
@@ -23,9 +23,13 @@ class Reply(Tape):
         return self._opening + self.text
 
     def _drafts(self, sequence: list[int], most: int) -> list[list[int]]:
-        """A result cannot be copied from anywhere, so all ten digits are tried side by side."""
-        if self._model.one_token_a_digit and _IN_RESULT.search(self.whole[-20:]):
-            return [[digit] for digit in self._model.digit_tokens]
+        """A result cannot be copied from anywhere, so all ten digits are tried side by side,
+        until it has outgrown every number before it.
+        """
+        if self._model.one_token_a_digit and (result := _IN_RESULT.search(self.whole[-40:])):
+            before = result.string[: result.start(1)]
+            if re.search(rf"\d{{{len(result[1])}}}", before):
+                return [[digit] for digit in self._model.digit_tokens]
         return super()._drafts(sequence, most)
 
     def span(self, step: Step) -> range:
