@@ -9,12 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 from timing import QUESTIONS, describe_machine, in_turns, seconds
 
 from arithtui import Explorer
 from arithtui.options import DEFAULT_MODEL
+from arithtui.tui.history import History
 from arithtui.tui.owner import Launch, Owner
 from arithtui.tui.shell import Shell
 
@@ -47,7 +49,7 @@ def on_a_terminal(code: str, then_ask: bool = False) -> float:
     """Seconds to the first screen, or to the first answer."""
     with tempfile.TemporaryDirectory() as home:
         began, terminal = time.perf_counter(), Terminal(code, home, ARITHTUI_HOME=home)
-        terminal.until(lambda: b"Type a sum" in terminal.raw)
+        terminal.until(lambda: "Type a sum" in terminal.text())
         if then_ask:
             terminal.send("417 + 386\r")
             terminal.until(lambda: any(Path(home).glob("answers/*.gz")))
@@ -76,10 +78,11 @@ async def app_against_api() -> None:
             await app.model_ready()
             for kind, (style, questions) in QUESTIONS.items():
                 times = {"API": 0.0, "app": 0.0}
+                questions = list(islice(cycle(questions), max(len(questions), 19)))
                 for number, question in enumerate(questions):
-                    await asyncio.sleep(0.5)  # for the other's threads to go to sleep
+                    await asyncio.sleep(0.2)  # for the other's threads to go to sleep
                     api = seconds(lambda: explorer.ask(question, style=style))
-                    await asyncio.sleep(0.5)
+                    await asyncio.sleep(0.2)
                     began = time.perf_counter()
                     await app.screen.talk.ask(question, {"style": style})
                     if number:  # the first warms both up
@@ -131,6 +134,26 @@ def quitting(terminal: Terminal) -> str:
     return f"quit takes {taken:.2f} s"
 
 
+async def long_history() -> None:
+    """Each history repeats one long answer. The larger is as long as any that is kept."""
+    answer = Explorer().ask(QUESTIONS["free-form answer"][1][0], style="free")
+    for count in (100, 1_000):
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["ARITHTUI_HOME"] = home
+            history = History()
+            for _ in range(count):
+                history.add_question(answer.question)
+                history.add_answer(answer)
+            opening = seconds(History)
+            with Owner() as owner:
+                app = Shell(owner, Launch())
+                async with app.run_test(size=(140, 40)):
+                    await app.model_ready()
+                    await asyncio.sleep(1)  # for the warm-up
+                    back = seconds(lambda: [app.screen.action_answer(-1) for _ in range(50)]) / 50
+        print(f"history of {count}: opens in {1000 * opening:.0f} ms; {1000 * back:.0f} ms a step")
+
+
 def main() -> None:
     describe_machine()
     screens = {"empty app": lambda: on_a_terminal(EMPTY_APP), "ours": lambda: on_a_terminal(APP)}
@@ -146,6 +169,7 @@ def main() -> None:
         during_training(home)
         os.environ["ARITHTUI_HOME"] = f"{home}/other"
         asyncio.run(app_against_api())
+    asyncio.run(long_history())
 
 
 if __name__ == "__main__":

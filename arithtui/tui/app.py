@@ -1,5 +1,6 @@
 """Starting the app."""
 
+from arithtui.startup import long_lived
 from arithtui.tui.owner import Launch, Owner
 
 
@@ -12,7 +13,8 @@ def run_app(
 ) -> int:
     """Gives the exit status. None takes the saved setting, or else the default."""
     with Owner() as owner:  # first, so that it imports torch while this process imports Textual
-        from arithtui.tui.shell import Shell
+        with long_lived():
+            from arithtui.tui.shell import Shell
 
         app = Shell(owner, Launch(model, probes, device, dtype, trust_remote_code))
         app.run()

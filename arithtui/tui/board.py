@@ -16,9 +16,8 @@ _SIDE = 38  # columns that the carry and detector panels like to have
 _WIDEST_STRIP = 37  # layers for which the panel is widened; more are thinned out
 
 
-def draw(page: Page, talk: Conversation) -> None:
+def draw(page: Page, panels: dict[str, Panel], talk: Conversation) -> None:
     shell = page.shell
-    panels = {panel.id or "": panel for panel in page.query(Panel)}
     answer, step, digit, pick = talk.answer, talk.step, talk.digit, talk.pick
     shell.selected_answer, shell.selected_digit = answer, digit
     if shell.loaded:

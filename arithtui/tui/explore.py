@@ -24,8 +24,8 @@ from arithtui.tui.shell import lazy_screen
 if TYPE_CHECKING:
     from arithtui.tui.conversation import Conversation
 
-# While an answer streams. On a small machine, each drawing takes a core from the model.
-_FRAME_SECONDS = 0.125
+# While an answer streams. Each drawing takes a core from a model that runs on the CPU.
+_FRAME_SECONDS, _CPU_FRAME_SECONDS = 0.05, 0.2
 _BUTTONS = {
     "fix": "Fix ^f",
     "correct('reprompt')": "Re-prompt ^r",
@@ -86,17 +86,18 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         return Conversation(self.shell, self._changed)
 
     def compose_page(self) -> ComposeResult:
-        panels = {
+        self._panels = panels = {
             "answer": Panel("Answer", "answer"),
             "worksheet": Panel("Worksheet", "worksheet"),
             "layers": Panel("Layers", "layers"),
             "carry": Panel("Carry potential Φ", "carry"),
             "detector": Panel("Detector", "detector"),
+            "history": Panel("History", "history"),
         }
         panels["answer"].show(welcome.examples)
         for name, words in welcome.INTRODUCTIONS.items():
             panels[name].show(welcome.faint, words)
-        side = Vertical(panels["carry"], panels["detector"], Panel("History", "history"), id="side")
+        side = Vertical(panels["carry"], panels["detector"], panels["history"], id="side")
         yield Vertical(
             Horizontal(panels["answer"], panels["worksheet"], id="above"),
             Horizontal(panels["layers"], side, id="below"),
@@ -154,7 +155,9 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
         if at_once:
             self._draw()
         elif self._frame is None:
-            self._frame = self.set_timer(_FRAME_SECONDS, self._draw)
+            shares = self.talk.in_hand and self.shell.loaded and self.shell.loaded.device == "cpu"
+            seconds = _CPU_FRAME_SECONDS if shares else _FRAME_SECONDS
+            self._frame = self.set_timer(seconds, self._draw)
 
     def _draw(self) -> None:
         from arithtui.tui.board import draw
@@ -163,7 +166,7 @@ Carry Φ    The lower columns' sum in units of this one. Its whole part is
             self._frame.stop()
             self._frame = None
         if self.is_running and self.app.is_running:
-            draw(self, self.talk)
+            draw(self, self._panels, self.talk)
             auto = "■ Auto ^g" if self.shell.settings.auto_correct else "□ Auto ^g"
             self.query_one("#auto", Button).label = auto
 

@@ -14,6 +14,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 IN_VIEW = Style(meta={"in view": True})  # the panel scrolls to the text that has this style
+# Of text that ends in this style, only the end is shown: each new height would lay the page out.
+GROWING = Style(meta={"growing": True})
 
 
 class Panel(ScrollView, can_focus=False):
@@ -31,6 +33,7 @@ class Panel(ScrollView, can_focus=False):
         self._draw: Callable[..., Text] | None = None
         self._inputs: tuple[Any, ...] = ()
         self._strips: list[Strip] = []
+        self._style = Style()
 
     @property
     def text(self) -> str:
@@ -57,10 +60,14 @@ class Panel(ScrollView, can_focus=False):
         if offset := event.get_content_offset(self):
             self.post_message(self.Clicked(self, event.style.meta, offset.x))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._style = self.rich_style  # too slow to work out for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        row, style = y + self.scroll_offset.y, self.rich_style
+        row = y + self.scroll_offset.y
         strip = self._strips[row] if row < len(self._strips) else Strip([])
-        return strip.adjust_cell_length(self.size.width).apply_style(style)
+        return strip.adjust_cell_length(self.size.width).apply_style(self._style)
 
     def _redraw(self) -> None:
         width, console = self.columns, self.app.console
@@ -70,6 +77,8 @@ class Panel(ScrollView, can_focus=False):
         for line in (self._draw(*self._inputs, width) if self._draw else Text()).split():
             line.rstrip()
             lines += line.wrap(console, width) if line.cell_len > width > 0 else [line]
+        if lines and any(span.style is GROWING for span in lines[-1].spans):
+            lines = lines[-self.size.height :]
         before, self._strips = self._strips, [Strip(line.render(console)) for line in lines]
         for row, (old, new) in enumerate(zip_longest(before, self._strips)):
             if old is None or new is None or old != new:

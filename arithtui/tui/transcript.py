@@ -6,7 +6,7 @@ from rich.text import Text
 from arithtui.answering.answer import Answer, Step
 from arithtui.display import printable
 from arithtui.tui.history import Line
-from arithtui.tui.panel import IN_VIEW
+from arithtui.tui.panel import GROWING, IN_VIEW
 from arithtui.worksheet import FAINT, FLAGGED, RIGHT, WRONG, mark, spaced, worksheet
 
 
@@ -27,7 +27,7 @@ def transcript(answer: Answer, selected: int | None, streaming: bool, _width: in
         done = end
     text.append(reply[done:].rstrip())
     if streaming:
-        return text.append("▌", IN_VIEW)
+        return text.append("▌", GROWING)
     if answer.cut_off:
         text.append(" … (cut off)", FAINT)
     if changed := [step for step in answer.steps if step.original]:
