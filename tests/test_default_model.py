@@ -62,7 +62,7 @@ def test_correction_beats_the_model_alone_by_a_wide_margin(evaluation):
     assert evaluation.covered.value == 1
     assert 0.15 < right["none"] < 0.5
     assert right["dual-stream"] > right["none"] + 0.25
-    assert right["fused"] > right["none"] + 0.35
+    assert right["fused"] > 0.88
 
 
 def test_fused_keeps_right_answers_and_tells_them_from_wrong_ones(evaluation):
