@@ -48,9 +48,9 @@ def peers(folder: Path, explorer: Explorer) -> dict[str, Peer]:
 
 
 def with_nnsight(network: torch.nn.Module, explorer: Explorer) -> Peer:
-    from nnsight import LanguageModel
+    from nnsight import TransformersModel
 
-    model = LanguageModel(network, tokenizer=explorer.model.tokenizer)
+    model = TransformersModel(network, task="text-generation", tokenizer=explorer.model.tokenizer)
 
     def generate(ids: torch.Tensor, count: int) -> None:
         with model.generate(
