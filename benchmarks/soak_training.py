@@ -8,11 +8,16 @@ import tempfile
 import time
 from pathlib import Path
 
+from safetensors.numpy import load_file
 from timing import arguments
 
 
-def shards(home: Path) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in home.glob("stores/*/shard-*.safetensors")}
+def shards(home: Path) -> dict[str, dict[str, bytes]]:
+    """Their arrays, since safetensors writes a header's entries in any order."""
+    return {
+        path.name: {name: array.tobytes() for name, array in load_file(path).items()}
+        for path in home.glob("stores/*/shard-*.safetensors")
+    }
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from rich.text import Text
 
 # The default model gets most of these wrong.
 EXAMPLES = (
-    "769 + 158",
+    "955 + 894",
     "586 + 247",
     "Mia has 457 stamps and buys 368 more. How many stamps has she now?",
     "678 + 256",

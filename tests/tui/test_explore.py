@@ -17,9 +17,9 @@ async def test_a_newcomer_needs_only_enter_and_the_key_that_is_offered():
     async with running() as user:
         await user.press("enter")
         await user.sees(f"> {EXAMPLES[0]}", "Press Ctrl+F to fix it", "dropped a carry")
-        await user.sees("● probe 1.19 ◇ arithmetic 1.27", "! 8 is wrong", "97%", "61%")
+        await user.sees("● probe 1.19 ◇ arithmetic 1.49", "! 7 is wrong", "97%", "61%")
         await user.press("ctrl+f")
-        await user.sees("✓ Fixed", "before │ after fused", "827 ✗  │ 927 ✓", "▲      │ ▲")
+        await user.sees("✓ Fixed", "before │ after fused", "1749 ✗ │ 1849 ✓", " ▲     │  ▲")
 
 
 async def test_each_method_has_a_key_and_a_button_and_auto_applies_the_chosen_one():

@@ -100,7 +100,7 @@ def test_resizing_in_mid_answer_does_no_harm_and_quit_does_not_wait_for_the_answ
 def test_few_colours_or_none_and_an_idle_app_sends_nothing(start, environment, forbidden):
     terminal = start(SCRIPTED.format(()), **environment)
     terminal.send("\r")
-    terminal.sees("caught an error", "8✗", "97%!")
+    terminal.sees("caught an error", "7✗", "97%!")
     assert not re.search(rb"\x1b\[([0-9]+;)*" + forbidden + rb"[0-9;]*m", terminal.raw)
     terminal.until(lambda: not terminal.read(1.2), seconds=10)
 
