@@ -78,7 +78,9 @@ def detector(digit: Digit, width: int) -> Text:
     proposed, room = sign(digit.proposed), width - 24
 
     def line(label: str, chance: float, style: str) -> Text:
-        return Text.assemble(label.ljust(19), bar(chance, max(room, 0), style), f"{chance:5.0%}")
+        return Text.assemble(
+            label.ljust(19), bar(chance, max(room, 0), style), f"{min(chance, 0.99):5.0%}"
+        )
 
     chance = digit.error_probability
     if chance is None:

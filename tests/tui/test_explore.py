@@ -134,7 +134,7 @@ async def test_a_layer_opens_as_plots_and_a_push_moves_the_distribution():
 async def test_escape_stops_an_answer_and_the_next_is_whole():
     async with running(ScriptedOwner("ask")) as user:
         await user.press("enter")
-        await user.sees("Esc stops", "827")
+        await user.sees("Esc stops", "1749")
         await user.press("escape")
         await user.sees("Stopped")
         assert user.owner.cancelled == ["ask"]
@@ -225,7 +225,7 @@ async def test_without_probes_the_app_offers_to_train():
         await user.sees("Ready")
         user.app.loaded = replace(user.app.loaded, probes=None)
         await user.press("ctrl+g", "enter")
-        await user.sees("F3 trains some", "827")
+        await user.sees("F3 trains some", "1749")
         assert user.owner.arguments("ask")[0][1]["correct"] == "none"
 
 
