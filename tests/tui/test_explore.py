@@ -119,7 +119,7 @@ async def test_a_layer_opens_as_plots_and_a_push_moves_the_distribution():
     async with running() as user:
         await user.press("enter")
         await user.sees("caught an error")
-        await user.click("9999999999")
+        await user.click("8888888888")
         await user.sees("Layer 21 of 30", "The true digit", "the lens reads '[/'")
         await user.press("left")
         await user.sees("Layer 20 of 30")
@@ -145,6 +145,7 @@ async def test_escape_stops_an_answer_and_the_next_is_whole():
 
 async def test_bad_input_gets_a_message_and_stays_to_be_edited():
     async with running() as user:
+        await user.sees("Ready")
         await user.press("ctrl+f")
         await user.sees("nothing to correct yet")
         await user.enter("hello [/")
