@@ -16,6 +16,7 @@ from timing import QUESTIONS, describe_machine, in_turns, seconds
 
 from arithtui import Explorer
 from arithtui.options import DEFAULT_MODEL
+from arithtui.startup import long_lived
 from arithtui.tui.history import History
 from arithtui.tui.owner import Launch, Owner
 from arithtui.tui.shell import Shell
@@ -71,7 +72,8 @@ def show(title: str, times: dict[str, float]) -> None:
 
 
 async def app_against_api() -> None:
-    explorer = Explorer()
+    with long_lived():  # or the app, which has no torch of its own, would collect among its objects
+        explorer = Explorer()
     with Owner() as owner:
         app = Shell(owner, Launch())
         async with app.run_test(size=(140, 40)):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from arithtui.tui.conversation import Conversation
 
 # While an answer streams. Each drawing takes a core from a model that runs on the CPU.
-_FRAME_SECONDS, _CPU_FRAME_SECONDS = 0.05, 0.2
+_FRAME_SECONDS, _CPU_FRAME_SECONDS = 0.05, 0.25
 _BUTTONS = {
     "fix": "Fix ^f",
     "correct('reprompt')": "Re-prompt ^r",
