@@ -56,7 +56,7 @@ def forecast(model: LanguageModel, recipe: Recipe) -> Forecast:
         48 + fitting.hidden * n.startswith("mlp") for n in probe_names(fitting, fitting.detectors)
     )
     layers = len(fitting.layers or collection.layers_of(model.identity.layers))
-    work = 2 * learnt * layers * len(collection.streams) * width * outputs
+    work = 6 * learnt * layers * len(collection.streams) * width * outputs
     if "fused" in fitting.detectors and collection.sampling == "live":
         work += max(rows * fitting.epochs, 100_000) * 1.6 * (2 * 11 * width * 512 + 6e6)
     seconds += work * _seconds_a_product(model.device)
