@@ -13,11 +13,6 @@ def _folder(usual: Path, name: str) -> Path:
     return (Path(home) if home else usual) / name
 
 
-def typed(path: str | Path) -> Path:
-    """With `~` expanded. Unlike in `Path.expanduser`, `~typo` stays as it is."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
 def settings_file() -> Path:
     return _folder(_PLATFORM.user_config_path, "settings.json")
 

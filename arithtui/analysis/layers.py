@@ -11,7 +11,7 @@ from arithtui.errors import InputError
 from arithtui.options import DETECTORS
 from arithtui.probes.manifest import Curve, Transfer
 from arithtui.probes.summaries import curves_table, transfer_table
-from arithtui.probes.targets import OPERAND_TARGETS, TARGETS
+from arithtui.probes.targets import OPERAND_TARGETS, STREAM_TARGETS, TARGETS
 from arithtui.series import Plot, Series, named_ticks
 from arithtui.training.fit import probe_names
 from arithtui.training.layer_probes import fit_layers
@@ -96,7 +96,7 @@ def _best(curves: Sequence[Curve]) -> dict[str, Curve]:
 
 def _accuracy_views(curves: Sequence[Curve]) -> Iterator[View]:
     best = _best(curves)
-    shown = [t for t in ("raw_sum", "carry_potential", "true_digit", "model_digit") if t in best]
+    shown = [t for t in (*STREAM_TARGETS, "model_digit") if t in best]
     overview = {
         TARGETS[target].title.removeprefix("the "): best[target] for target in shown or best
     }

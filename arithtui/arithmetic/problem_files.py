@@ -1,11 +1,10 @@
 """Problems from a user's file: text, GSM8K's JSON Lines, or CSV."""
 
-import os
 import re
 import sys
 from pathlib import Path
 
-from arithtui import limits
+from arithtui import limits, paths
 from arithtui.arithmetic.expressions import decimal_text, evaluate, is_right, number_value
 from arithtui.arithmetic.problem import Problem
 from arithtui.arithmetic.problem_rows import Row, rows
@@ -43,8 +42,7 @@ def _read_text(path: str | Path, name: str) -> str:
         if str(path) == "-":
             data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
         else:
-            # Path.expanduser raises for a name such as ~sums.txt.
-            with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111
+            with paths.typed(path).open("rb") as file:
                 data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from error

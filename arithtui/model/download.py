@@ -10,7 +10,7 @@ from huggingface_hub import errors, snapshot_download
 from huggingface_hub.utils import httpx
 from tqdm import tqdm
 
-from arithtui import folders
+from arithtui import paths
 from arithtui.errors import ArithtuiError, InputError
 from arithtui.progress import Progress, Report, Stage
 
@@ -20,7 +20,7 @@ _NOT_FILES = ["*/*", "consolidated*"]  # exports and second copies of the weight
 
 def model_folder(name: str, report: Report, with_code: bool = False) -> Path:
     """The folder `name`, or the hub's model of that name; a cached one needs no network."""
-    folder = folders.typed(name)
+    folder = paths.typed(name)
     if folder.is_dir():
         return folder
     if name.startswith((".", "/", "~")):

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from arithtui import folders
+from arithtui import folders, paths
 from arithtui.errors import InputError
 from arithtui.model.identity import Identity
 from arithtui.probes.manifest import MANIFEST, Manifest
@@ -46,7 +46,7 @@ def entries() -> list[Entry]:
 
 def locate(name_or_folder: str | Path) -> Path:
     """A folder as it is given, or else the library's set of that name."""
-    folder = folders.typed(name_or_folder)
+    folder = paths.typed(name_or_folder)
     if folder.exists():
         return folder
     return next((e.folder for e in entries() if e.name == str(name_or_folder)), folder)

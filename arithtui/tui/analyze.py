@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from arithtui import folders
+from arithtui import paths
 from arithtui.analysis.catalogue import ANALYSES, Request
 from arithtui.analysis.export import formats
 from arithtui.tui.analyze_result import ResultPane
@@ -112,13 +112,8 @@ in Language Models”, and paper B is “The Shape of Addition”."""
     def _start(self) -> None:
         name = list(ANALYSES)[self.query_one("#menu OptionList", OptionList).highlighted or 0]
         folder = self.query_one("#store", TextInput).value.strip()
-        try:
-            store = folders.typed(folder).absolute() if folder else None
-        except RuntimeError as error:  # an unknown ~user
-            self.query_one(JobBar).say(error, failure=True)
-        else:
-            self._marking = False
-            self._analyze(Request(name, store))
+        self._marking = False
+        self._analyze(Request(name, paths.typed(folder).absolute() if folder else None))
 
     @on(ResultPane.Chosen)
     def _change(self, event: ResultPane.Chosen) -> None:

@@ -11,7 +11,7 @@ from textual.containers import HorizontalGroup, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Label
 
-from arithtui import folders
+from arithtui import paths
 from arithtui.errors import ArithtuiError, InputError
 from arithtui.files import write_whole
 from arithtui.tui.page import plain, shell_of
@@ -104,7 +104,7 @@ class SaveDialog(TextPrompt):
     @work(exclusive=True)
     async def accept(self, text: str) -> None:
         try:
-            path = folders.typed(text).absolute()
+            path = paths.typed(text).absolute()
             make = self._formats.get(path.suffix.lower().removeprefix("."))
             if make is None:
                 raise InputError(f"End the name in {self._suffixes}.")
@@ -114,7 +114,7 @@ class SaveDialog(TextPrompt):
                 return
             content = make()
             write_whole(path, content.encode() if isinstance(content, str) else content)
-        except (ArithtuiError, OSError, RuntimeError) as error:  # the last is an unknown ~user
+        except (ArithtuiError, OSError) as error:
             self.complain(error)
         else:
             shell_of(self).tell(f"Saved {path}")

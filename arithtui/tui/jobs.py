@@ -45,8 +45,9 @@ def use_probes(job: Job, probes: str | None) -> Loaded:
     if not folder and not refusal:  # a set whose manifest cannot be read may be this model's
         refusal = next((found.problem for found in library.entries() if found.problem), None)
     entry = library.entry(folder) if folder else None
-    best = usual_methods(model, explorer.probes)[-1:]
-    return Loaded(model.identity, str(model.device), entry, refusal, *best)
+    methods = usual_methods(model, explorer.probes)
+    loaded = Loaded(model.identity, str(model.device), entry, refusal)
+    return replace(loaded, best_method=methods[-1]) if methods else loaded
 
 
 def warm(job: Job) -> None:

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.widgets import Label, Select
 
-from arithtui import folders
+from arithtui import paths
 from arithtui.options import DETECTORS, KINDS, STYLES, SUM_PROMPTS
 from arithtui.probes.targets import TARGETS
 from arithtui.training.presets import PRESETS, parts_for
@@ -96,7 +96,7 @@ class RecipeForm(VerticalScroll, can_focus=False):
                 streams=ticked["streams"],
                 layers=parse_layers(self._field("layer-list").value),
                 sampling=sampling,
-                gsm8k=str(folders.typed(gsm8k.strip()).resolve()) if gsm8k.strip() else None,
+                gsm8k=str(paths.typed(gsm8k.strip()).resolve()) if gsm8k.strip() else None,
             ),
             fitting=Fitting(
                 targets=ticked["targets"],
