@@ -9,13 +9,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
+import torch
 from timing import QUESTIONS, describe_machine, in_turns, seconds
 
-from arithtui import Explorer
+from arithtui import Explorer, folders
 from arithtui.options import DEFAULT_MODEL
+from arithtui.probes.library import read_manifest
+from arithtui.probes.probe_set import ProbeSet
 from arithtui.startup import long_lived
 from arithtui.tui.history import History
 from arithtui.tui.owner import Launch, Owner
@@ -24,6 +29,7 @@ from arithtui.tui.shell import Shell
 sys.path.append(str(Path(__file__).parent.parent))
 from tests.tui.terminal import CTRL_Q, CTRL_R, F2, F3, Terminal
 
+DTYPES = ("float32", "bfloat16")
 APP = "from arithtui.cli import main; main([])"
 EMPTY_APP = """
 from textual.app import App
@@ -33,26 +39,24 @@ class Empty(App):
 Empty().run()
 """
 BARE_SCRIPT = f"""
-import torch
+import sys, torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
+dtype, prompt, count = getattr(torch, sys.argv[1]), sys.argv[2], int(sys.argv[3])
 tokenizer = AutoTokenizer.from_pretrained("{DEFAULT_MODEL}", local_files_only=True)
-model = AutoModelForCausalLM.from_pretrained(
-    "{DEFAULT_MODEL}", dtype=torch.float32, local_files_only=True
-)
-turn = {{"role": "user", "content": "Calculate 417 + 386. Only output a number."}}
-prompt = tokenizer.apply_chat_template([turn], add_generation_prompt=True, tokenize=False)
-inputs = tokenizer(prompt + "417 + 386 = ", return_tensors="pt")
-print(tokenizer.decode(model.generate(**inputs, max_new_tokens=17, do_sample=False)[0]))
+model = AutoModelForCausalLM.from_pretrained("{DEFAULT_MODEL}", dtype=dtype, local_files_only=True)
+inputs = tokenizer(prompt, return_tensors="pt")
+tokens = model.generate(**inputs, min_new_tokens=count, max_new_tokens=count, do_sample=False)
+print(tokenizer.decode(tokens[0]))
 """
 
 
-def on_a_terminal(code: str, then_ask: bool = False) -> float:
+def on_a_terminal(code: str, question: str | None = None) -> float:
     """Seconds to the first screen, or to the first answer."""
     with tempfile.TemporaryDirectory() as home:
         began, terminal = time.perf_counter(), Terminal(code, home, ARITHTUI_HOME=home)
         terminal.until(lambda: "Type a sum" in terminal.text())
-        if then_ask:
-            terminal.send("417 + 386\r")
+        if question:
+            terminal.send(f"{question}\r")
             terminal.until(lambda: any(Path(home).glob("answers/*.gz")))
         taken = time.perf_counter() - began
         terminal.sees()  # so that it knows the processes to end
@@ -69,6 +73,34 @@ def command(*words: str) -> float:
 def show(title: str, times: dict[str, float]) -> None:
     peer = next(iter(times.values()))
     print(title, *(f"{name} {t:.3f} s ({t / peer:.2f}×)" for name, t in times.items()), sep="; ")
+
+
+def start_to_answer() -> None:
+    """Against a bare script in its faster dtype, with our prompt and as many tokens."""
+    explorer = Explorer()
+    for kind, (style, (question, *_)) in QUESTIONS.items():
+        answer = explorer.ask(question, style=style)
+        work = explorer.model.decode(answer.prompt_tokens, special=True), str(len(answer.tokens))
+        scripts = {d: partial(command, "-c", BARE_SCRIPT, d, *work) for d in DTYPES}
+        ask = partial(command, "-m", "arithtui", "ask", question, "--style", style)
+        ours = {"command line": ask}
+        if style == "structured":  # the app's default
+            ours["app"] = partial(on_a_terminal, APP, question)
+        times = in_turns(scripts | ours, 3)
+        fastest = min(times.pop(dtype) for dtype in DTYPES)
+        show(f"start to first {kind}", {"bare script": fastest} | times)
+
+
+def loading_probes() -> None:
+    """Blank sets of the samples' design, for their model and for one ten times as wide."""
+    sample = read_manifest(folders.sample_probes())
+    for factor in (1, 10):
+        model = sample.model.model_copy(update={"width": factor * sample.model.width})
+        with tempfile.TemporaryDirectory() as folder:
+            ProbeSet(sample.model_copy(update={"model": model})).save(Path(folder))
+            load = partial(ProbeSet.load, Path(folder), model, torch.device("cpu"))
+            taken = median(seconds(load) for _ in range(5))
+        print(f"probe set of width {model.width}: loads in {1000 * taken:.0f} ms")
 
 
 async def app_against_api() -> None:
@@ -160,18 +192,14 @@ def main() -> None:
     describe_machine()
     screens = {"empty app": lambda: on_a_terminal(EMPTY_APP), "ours": lambda: on_a_terminal(APP)}
     show("first screen", in_turns(screens, 7))
-    starts = {
-        "bare script": lambda: command("-c", BARE_SCRIPT),
-        "command line": lambda: command("-m", "arithtui", "ask", "417 + 386"),
-        "app": lambda: on_a_terminal(APP, then_ask=True),
-    }
-    show("start to first answer", in_turns(starts, 3))
+    start_to_answer()
     with tempfile.TemporaryDirectory() as home:
         idle(home)
         during_training(home)
         os.environ["ARITHTUI_HOME"] = f"{home}/other"
         asyncio.run(app_against_api())
     asyncio.run(long_history())
+    loading_probes()
 
 
 if __name__ == "__main__":
