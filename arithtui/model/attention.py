@@ -48,9 +48,12 @@ class Layout:
 
     bands: list[Band]
     windows: Sequence[int | None]  # for each block
-    padded: Tensor | None = None  # the pass's token for each of the bands' tokens
+    padded: Tensor | None = None  # the pass's token for each of the bands' and the trunk's
     unpadded: Tensor | None = None  # and the reverse
     trunk: Band | None = None  # all the tokens, in order, over the first lane
+    _orders: dict[tuple[int, int, torch.device], tuple[Tensor, Tensor]] = field(
+        default_factory=dict
+    )
 
     @classmethod
     def of(
@@ -84,11 +87,43 @@ class Layout:
             bands.append(Band(slice(first, end), torch.from_numpy(block).to(device)))
         if len(lanes) == 1:
             return cls(bands, windows)
+        if shared:
+            padded.append(np.arange(len(nodes)))
+            unpadded = np.append(unpadded, count + np.arange(len(nodes)))
         order, back, to_trunk = (
             torch.from_numpy(each).to(device)
             for each in (np.concatenate(padded), unpadded, on_trunk)
         )
         return cls(bands, windows, order, back, Band(slice(1), to_trunk) if shared else None)
+
+    def order(self, heads: int, key_heads: int, device: torch.device) -> tuple[Tensor, Tensor]:
+        """A row is one head of one token. Gives the pass's row for each of the bands', and the
+        reverse. A band's rows go by lane, key head, token and head. The trunk's come last.
+        """
+        if (heads, key_heads, device) not in self._orders:
+            shapes = [band.distances.shape[:2] for band in self.bands_and_trunk]
+            sizes = [heads * shape.numel() for shape in shapes]
+            rows = torch.arange(sum(sizes), device=device)
+            order = torch.cat(
+                [
+                    part.view(*shape, key_heads, -1).transpose(1, 2).flatten()
+                    for part, shape in zip(rows.split(sizes), shapes, strict=True)
+                ]
+            )
+            back = torch.empty_like(order).scatter_(0, order, rows)
+            if self.padded is not None and self.unpadded is not None:
+                order = _rows_of(self.padded.to(device), heads)[order]
+                back = back[_rows_of(self.unpadded.to(device), heads)]
+            self._orders[heads, key_heads, device] = order, back
+        return self._orders[heads, key_heads, device]
+
+    @property
+    def bands_and_trunk(self) -> list[Band]:
+        return [*self.bands, self.trunk] if self.trunk else self.bands
+
+
+def _rows_of(tokens: Tensor, heads: int) -> Tensor:
+    return (heads * tokens[:, None] + torch.arange(heads, device=tokens.device)).flatten()
 
 
 def _bands(
@@ -114,10 +149,45 @@ def _bands(
     return bands
 
 
+def attend(
+    query: Tensor,  # [tokens, heads, head width]
+    key: Tensor,  # [lanes, key heads, slots, head width]
+    value: Tensor,
+    layout: Layout,
+    block: int,
+    scale: float,
+    cap: float | None = None,
+) -> Tensor:
+    """[tokens, heads, head width]. Heads that share keys go in as more tokens of one head."""
+    (count, heads, width), key_heads = query.shape, key.shape[1]
+    order, back = layout.order(heads, key_heads, key.device)
+    queries = query.reshape(-1, width).index_select(0, order)
+    outputs, weights, start = [], [], 0
+    for band in layout.bands_and_trunk:
+        lanes, tokens, slots = band.distances.shape
+        stop = start + lanes * tokens * heads
+        output, *weight = attention(
+            queries[start:stop].view(lanes, key_heads, -1, width),
+            key[band.lanes, :, :slots],
+            value[band.lanes, :, :slots],
+            band.mask(layout.windows[block], heads // key_heads, key.dtype).to(key.device),
+            scale,
+            cap,
+        )
+        outputs.append(output.flatten(0, 2))
+        weights += weight
+        start = stop
+    rows = (outputs[0] if len(outputs) == 1 else torch.cat(outputs)).index_select(0, back)
+    if layout.trunk:
+        weighed = torch.cat([weight.flatten() for weight in weights]).index_select(0, back)
+        rows = joined(rows.chunk(2), weighed[:, None].chunk(2))
+    return rows.view(count, heads, -1)
+
+
 def _attend(
     module: nn.Module,
     query: Tensor,  # [1, heads, tokens, head width]
-    key: Tensor,  # [lanes, key heads, slots, head width]
+    key: Tensor,
     value: Tensor,
     attention_mask: None,
     *,
@@ -126,35 +196,8 @@ def _attend(
     softcap: float | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
-    """[1, tokens, heads, head width]. Heads that share keys go in as more tokens of one head."""
-    heads, key_heads, width = query.shape[1], key.shape[1], query.shape[3]
-    repeats, window = heads // key_heads, layout.windows[cast(int, module.layer_idx)]
-    queries = query.view(key_heads, repeats, -1, width).transpose(1, 2)
-
-    def over(band: Band, queries: Tensor) -> list[Tensor]:
-        lanes, tokens, slots = band.distances.shape
-        parts = attention(
-            queries.reshape(key_heads, lanes, -1, width).transpose(0, 1),
-            key[band.lanes, :, :slots],
-            value[band.lanes, :, :slots],
-            band.mask(window, repeats, key.dtype).to(key.device),
-            scaling or width**-0.5,
-            softcap,
-        )
-        return [
-            part.unflatten(2, (tokens, repeats)).transpose(1, 2).reshape(lanes * tokens, heads, -1)
-            for part in parts[: 2 if layout.trunk else 1]
-        ]
-
-    if layout.padded is None or layout.unpadded is None:
-        return over(layout.bands[0], queries)[0][None], None
-    sizes = [band.distances.shape[:2].numel() for band in layout.bands]
-    by_band = queries.index_select(1, layout.padded.to(key.device)).split(sizes, 1)
-    own = [
-        torch.cat(parts).index_select(0, layout.unpadded.to(key.device))
-        for parts in zip(*map(over, layout.bands, by_band), strict=True)
-    ]
-    return (joined(own, over(layout.trunk, queries)) if layout.trunk else own[0])[None], None
+    block, scale = cast(int, module.layer_idx), scaling or query.shape[3] ** -0.5
+    return attend(query[0].transpose(0, 1), key, value, layout, block, scale, softcap)[None], None
 
 
 AttentionInterface.register(BY_LANE, _attend)

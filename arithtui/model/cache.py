@@ -35,23 +35,23 @@ class _Layer(DynamicLayer):
     def update(
         self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any
     ) -> tuple[Tensor, Tensor]:
-        """Write the pass's keys and values. Give all, as [lanes, heads, slots, head width]."""
+        """For transformers, which gives [1, heads, tokens, head width]."""
+        keys, values = self.write(key_states[0].transpose(0, 1), value_states[0].transpose(0, 1))
+        return keys[:, :, : self._room.extent], values[:, :, : self._room.extent]
+
+    def write(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        """Store the pass's [tokens, heads, head width], and give the stores."""
         if not self.stores:
-            self.stores = [self.blank(key_states), self.blank(value_states)]
-        keys, values = self.stores
-        return self._write(keys, key_states[0]), self._write(values, value_states[0])
+            self.stores = [self.blank(keys), self.blank(values)]
+        rows, places = self._room.rows, _on(keys, self._room.places)
+        for store, new in zip(self.stores, (keys, values), strict=True):
+            new = new if rows is None else new.index_select(0, rows.to(store.device))
+            store.transpose(1, 2).index_put_(places, new)
+        return self.stores[0], self.stores[1]
 
     def blank(self, like: Tensor) -> Tensor:
         """Zeros, since a masked slot still spoils the attention if it holds a NaN."""
-        return like.new_zeros(self._room.lanes, like.shape[1], self._room.slots, like.shape[3])
-
-    def _write(self, store: Tensor, new: Tensor) -> Tensor:
-        room = self._room
-        new = new.transpose(0, 1)
-        if room.rows is not None:
-            new = new.index_select(0, room.rows.to(store.device))
-        store.transpose(1, 2).index_put_(_on(store, room.places), new)
-        return store[:, :, : room.extent]
+        return like.new_zeros(self._room.lanes, like.shape[1], self._room.slots, like.shape[-1])
 
 
 class LaneCache(Cache):
@@ -67,6 +67,11 @@ class LaneCache(Cache):
     @property
     def slots(self) -> int:
         return self._room.slots
+
+    def write(self, block: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        if block == len(self.layers):
+            self.layers.append(_Layer(self._room))
+        return cast(_Layer, self.layers[block]).write(keys, values)
 
     def arrange(self, lanes: list[np.ndarray], first_new: int) -> None:
         """Give each lane these sorted nodes. Those before `first_new` are somewhere here now."""

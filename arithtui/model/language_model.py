@@ -15,6 +15,7 @@ from arithtui.base.symbols import NO_DIGIT
 from arithtui.model.attention import BY_LANE, Layout
 from arithtui.model.head import Head
 from arithtui.model.identity import Identity
+from arithtui.model.llama import LlamaPass
 
 # Not cuDNN's attention, which plans anew for each shape, while our shapes seldom repeat.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -66,6 +67,7 @@ class LanguageModel:
         self._leading = torch.tensor(list(numbers.values()), device=self.device)
 
         self.output = Head(network, norm, self.config, self.digit_tokens)
+        self.llama_pass: LlamaPass | None = None
 
     @property
     def shares_trunk(self) -> bool:
@@ -160,6 +162,8 @@ class LanguageModel:
         `residual` is the embedding and then each block's output, the last *before* the final norm.
         `attention` and `mlp` are what a block's halves add to it; at layer 0 they are zero.
         """
+        if layout and self.attends_by_lane and self.llama_pass and not self.llama_pass.is_hooked:
+            return self.llama_pass.run(inputs, cache, streams, rows, layout)
         kept: dict[str, list[Tensor]] = {stream: [] for stream in streams}
 
         def begin(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:

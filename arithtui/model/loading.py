@@ -17,6 +17,7 @@ from arithtui.model import adapters, devices, fingerprint, support
 from arithtui.model.download import model_folder
 from arithtui.model.downloaded import count_parameters
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.llama import LlamaPass
 from arithtui.model.memory import is_out_of_memory
 from arithtui.model.packing import pack_weights
 from arithtui.model.verifying import verify
@@ -67,6 +68,7 @@ def load_model(
     if not base:  # peft reads the weights of the layers that it wraps
         model.output.prepare_screen()
         pack_weights(network)
+        model.llama_pass = LlamaPass.where_possible(model.body)
     verify(model)
     return model
 
