@@ -20,7 +20,7 @@ from arithtui.base.symbols import END, MINUS
 from arithtui.training.collecting import collect, locked
 from arithtui.training.recipe import STREAMS, Collection, Part
 from arithtui.training.rows import SPLITS
-from arithtui.training.store import Store, shard_path, write_shard
+from arithtui.training.store import Store, in_16_bits, shard_path, write_shard
 from tests import tiny
 from tests.scripted import scripted
 
@@ -139,7 +139,7 @@ def test_an_activation_past_float16s_range_survives(tmp_path):
     store = Store(shutil.copytree(tiny.store().folder, tmp_path / "store"))
     states = torch.rand(len(store.rows), 4, 32) + 1
     states[:, :, 0] = 1e5
-    write_shard(shard_path(store.folder, 0), store.rows, {"residual": states}, store.layers)
+    write_shard(shard_path(store.folder, 0), store.rows, [in_16_bits(states[:, None])])
     read = store.states(store.layers, np.arange(len(store.rows)))
     torch.testing.assert_close(read, states.transpose(0, 1), rtol=1e-3, atol=0)
 

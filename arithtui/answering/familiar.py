@@ -5,8 +5,9 @@ same wording renders both that text for that problem, and these tokens for this 
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -20,13 +21,14 @@ from arithtui.probes.manifest import Manifest
 _STAND_IN = "QuestionStandsHere"
 _PAPER_A_QUESTION = re.compile(r".*<<([0-9]+[-+][0-9]+)=", re.DOTALL)
 _ARITHMETIC = re.compile(r"[-+*/^(). 0-9]+")
+# For each model, by all else that decides it: whether it still renders a stored prompt.
+_UNCHANGED = WeakKeyDictionary[LanguageModel, dict[object, bool]]()
 
 
 @dataclass(frozen=True)
 class FamiliarPrompts:
     model: LanguageModel
     manifest: Manifest
-    _unchanged: dict[str, bool] = field(default_factory=dict)  # by name, once it is checked
 
     @cached_property
     def wording(self) -> Wording:
@@ -62,11 +64,13 @@ class FamiliarPrompts:
         stored = self.manifest.prompts.get(name)
         if stored is None:  # then the set covers nothing under it
             return True
-        if name not in self._unchanged:
+        known = _UNCHANGED.setdefault(self.model, {})
+        key = name, stored, self.wording, str(self.model.tokenizer.chat_template)
+        if key not in known:
             _, again = self._rendering_as(stored, name) or ("", None)
             text = again and self.model.decode(again.tokens, special=True)
-            self._unchanged[name] = text == stored
-        return self._unchanged[name]
+            known[key] = text == stored
+        return known[key]
 
     def _rendering_as(self, text: str, name: str) -> tuple[str, Prompt] | None:
         """The question that stands in `text`, if it is the prompt `name`, and that prompt anew."""

@@ -18,8 +18,9 @@ def read_layers(
 ) -> dict[str, Tensor]:
     """The logit lens and the probes. They stay on the device."""
     logits = model.output.screened(residual)  # [layers, vocabulary]
+    tokens = greedy(logits)
     found = {"lens": model.symbols(logits)} | (readout.layers(residual, targets) if readout else {})
-    return {"token": greedy(logits)} | {n: read.round(decimals=3) for n, read in found.items()}
+    return {"token": tokens} | {n: read.round(decimals=3) for n, read in found.items()}
 
 
 def as_layers(

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
+from arithtui.model.bags import Bags
 from arithtui.model.kernels import attention, joined
 from arithtui.model.lanes import Lane
 
@@ -20,7 +21,7 @@ BY_LANE = "arithtui_lanes"
 
 # Rough costs, in units of one token attending to one slot of one key head: fetching the slot, and
 # starting a call.
-_COSTS = {"cpu": (8, 8_000), "gpu": (100, 8_000_000)}
+_COSTS = {"cpu": (3, 8_000), "gpu": (100, 8_000_000)}
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Band:
     lanes: slice
     distances: Tensor  # [lanes, tokens, slots], as `Lane.distances`
     _masks: dict[tuple[int | None, int], Tensor] = field(default_factory=dict)
+    _bags: dict[object, Bags | None] = field(default_factory=dict)
 
     def mask(self, window: int | None, repeats: int, dtype: torch.dtype) -> Tensor:
         """[lanes, 1, tokens * repeats, slots]. Additive: eager attention misreads a boolean one."""
@@ -40,6 +42,12 @@ class Band:
             )
             self._masks[window, repeats] = mask.repeat_interleave(repeats, 1)[:, None]
         return self._masks[window, repeats]
+
+    def bags(self, query: Tensor, key: Tensor, value: Tensor) -> Bags | None:
+        shapes = query.shape, key.stride(), value.stride()
+        if shapes not in self._bags:
+            self._bags[shapes] = Bags(query, key, value) if Bags.suit(query, key, value) else None
+        return self._bags[shapes]
 
 
 @dataclass
@@ -166,14 +174,13 @@ def attend(
     for band in layout.bands_and_trunk:
         lanes, tokens, slots = band.distances.shape
         stop = start + lanes * tokens * heads
-        output, *weight = attention(
+        parts = (
             queries[start:stop].view(lanes, key_heads, -1, width),
             key[band.lanes, :, :slots],
             value[band.lanes, :, :slots],
-            band.mask(layout.windows[block], heads // key_heads, key.dtype).to(key.device),
-            scale,
-            cap,
         )
+        mask = band.mask(layout.windows[block], heads // key_heads, key.dtype).to(key.device)
+        output, *weight = attention(*parts, mask, scale, cap, band.bags(*parts), bool(layout.trunk))
         outputs.append(output.flatten(0, 2))
         weights += weight
         start = stop

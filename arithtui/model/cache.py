@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from transformers.cache_utils import Cache, DynamicLayer
 
+from arithtui.model.bags import CHUNK
 from arithtui.model.token_tree import common_length
 
-_SLOTS = 128  # a lane grows by a multiple of this
+_SLOTS = 2 * CHUNK  # a lane grows by a multiple of this
 _LANES = 4  # and so does their number, once it is more than one
 
 _Places = tuple[Tensor, Tensor]  # a lane and a slot for each
@@ -42,16 +43,29 @@ class _Layer(DynamicLayer):
     def write(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
         """Store the pass's [tokens, heads, head width], and give the stores."""
         if not self.stores:
-            self.stores = [self.blank(keys), self.blank(values)]
+            self.stores = self.blanks(keys, values)
         rows, places = self._room.rows, _on(keys, self._room.places)
         for store, new in zip(self.stores, (keys, values), strict=True):
             new = new if rows is None else new.index_select(0, rows.to(store.device))
             store.transpose(1, 2).index_put_(places, new)
         return self.stores[0], self.stores[1]
 
-    def blank(self, like: Tensor) -> Tensor:
-        """Zeros, since a masked slot still spoils the attention if it holds a NaN."""
-        return like.new_zeros(self._room.lanes, like.shape[1], self._room.slots, like.shape[-1])
+    def blanks(self, keys: Tensor, values: Tensor) -> list[Tensor]:
+        """New stores. Zeros, since a masked slot still spoils the attention if it holds a NaN."""
+        lanes, slots = self._room.lanes, self._room.slots
+        key_store, value_store = (
+            _zeros(like, (lanes, like.shape[1], slots, like.shape[-1])) for like in (keys, values)
+        )
+        if keys.is_cpu:  # as `Bags` reads them
+            key_store = key_store.view(key_store.mT.shape).mT
+        return [key_store, value_store]
+
+
+def _zeros(like: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """NumPy's come on huge pages, and cost nothing until they are used."""
+    if not like.is_cpu:
+        return like.new_zeros(shape)
+    return torch.from_numpy(np.zeros(shape, f"int{8 * like.itemsize}")).view(like.dtype)
 
 
 class LaneCache(Cache):
@@ -113,8 +127,10 @@ class LaneCache(Cache):
 
     def _copy(self, origin: _Places, goal: _Places, to_new_room: bool) -> None:
         for layer in cast(list[_Layer], self.layers):
-            for index, old in enumerate(layer.stores):
-                layer.stores[index] = new = layer.blank(old) if to_new_room else old
+            before = layer.stores
+            if before and to_new_room:
+                layer.stores = layer.blanks(*before)
+            for old, new in zip(before, layer.stores, strict=True):
                 moved = old.transpose(1, 2)[_on(old, origin)]
                 new.transpose(1, 2).index_put_(_on(new, goal), moved)
 

@@ -88,8 +88,11 @@ class LanguageModel:
         return self.output.of_tokens(residual, tokens)
 
     def symbols(self, logits: Tensor) -> Tensor:
-        """[..., vocabulary] to [..., 11]: the chance of each leading digit, and of no digit."""
-        chances = logits.softmax(-1)
+        """[..., vocabulary] to [..., 11]: the chance of each leading digit, and of no digit.
+
+        It overwrites `logits`, as fresh memory of their size would take longer than the work.
+        """
+        chances = torch.softmax(logits, -1, out=logits)
         numbers = chances[..., self._numbers]
         symbols = chances.new_zeros(*logits.shape[:-1], NO_DIGIT + 1)
         symbols.index_add_(-1, self._leading, numbers)

@@ -59,6 +59,8 @@ class StepKind(Record):
         return long or self.prompt in STYLES
 
     def includes(self, kind: "StepKind") -> bool:
+        if kind.prompt != self.prompt or self.operator not in (kind.operator, LONG):
+            return False
         sizes = ("digits", "operands", "shortest")
         akin = kind.pooled() if self.operator == LONG else kind
         within = all(getattr(akin, size) <= getattr(self, size) for size in sizes)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
-from torch import Tensor
 
 from arithtui.arithmetic.problems.problem import Problem
 from arithtui.arithmetic.problems.tasks import Task
@@ -23,7 +22,7 @@ from arithtui.training.observing import Observation, observe_problem
 from arithtui.training.planning import plan_problems
 from arithtui.training.recipe import Collection, Part, bytes_needed
 from arithtui.training.rows import Rows
-from arithtui.training.store import MANIFEST, Store, StoreManifest, shard_path, write_shard
+from arithtui.training.store import MANIFEST, Store, StoreManifest, in_16_bits, shard_path, write_shard
 
 _SHARD_SUMS, _SHARD_WORDS = 256, 96
 # On a GPU: the most that the cache is to hold, and the slots, as each token attends over them all.
@@ -122,7 +121,7 @@ def _collect_shard(
     layers = list(collection.layers_of(model.identity.layers))
     asked = list(problems.values())
     labels: dict[int, list[dict[str, object]]] = {}
-    states: dict[int, Tensor] = {}  # [rows, streams, layers, width], off the model's device
+    states = {}
     for index, rows in observe(decoder, asked, collection, collection.parts[part], stage):
         chances = torch.stack([row.prediction.symbols for row in rows]).tolist()
         place = {"part": part, "problem": numbers[index]}
@@ -134,13 +133,10 @@ def _collect_shard(
             torch.stack([row.prediction.states[stream] for row in rows])[:, layers]
             for stream in collection.streams
         ]
-        states[index] = torch.stack(by_stream, 1)
+        states[index] = in_16_bits(torch.stack(by_stream, 1))
     empty = torch.empty(0, len(collection.streams), len(layers), model.identity.width)
-    stacked = torch.cat([empty, *(states.pop(index) for index in sorted(labels))])
     rows_in_order = Rows.of([row for index in sorted(labels) for row in labels[index]])
-    write_shard(
-        path, rows_in_order, dict(zip(collection.streams, stacked.unbind(1), strict=True)), layers
-    )
+    write_shard(path, rows_in_order, [in_16_bits(empty), *(states[i] for i in sorted(labels))])
 
 
 @contextmanager

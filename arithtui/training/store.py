@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -35,23 +36,34 @@ class StoreManifest(Sealed):
     problems_digest: str  # of the problems and their prompts, as they were planned
     shards: int  # when complete
 
+    @property
+    def layers(self) -> tuple[int, ...]:
+        return self.collection.layers_of(self.model.layers)
+
 
 def shard_path(folder: Path, index: int) -> Path:
     return folder / f"shard-{index:05d}.safetensors"
 
 
-def write_shard(path: Path, rows: Rows, states: dict[str, Tensor], layers: Sequence[int]) -> None:
-    """`states` are [rows, layers, width] by stream. Each is scaled to fit float16."""
+def in_16_bits(states: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """Each state scaled to fit float16, and its scale."""
+    scale = states.abs().amax(-1, keepdim=True).clamp(min=1e-20) / 2**14
+    return (states / scale).half().cpu().numpy(), scale.cpu().numpy()
+
+
+def write_shard(
+    path: Path, rows: Rows, pieces: Sequence[tuple[np.ndarray, np.ndarray]]
+) -> None:
+    """Each piece is `in_16_bits` of the next [rows, streams, layers, width] states."""
+    manifest = StoreManifest.read(path.with_name(MANIFEST))
+    streams, layers = manifest.collection.streams, manifest.layers
     arrays = {field.name: getattr(rows, field.name) for field in fields(Rows)}
-    for stream, stacked in states.items():
-        for column, layer in enumerate(layers):
-            values = stacked[:, column]
-            scale = values.abs().amax(1, keepdim=True).clamp(min=1e-20) / 2**14
-            arrays[f"{stream}.{layer}"] = (values / scale).half().cpu().numpy()
-            arrays[f"{stream}.{layer}.scale"] = scale.cpu().numpy()
+    for (i, stream), (j, layer) in product(enumerate(streams), enumerate(layers)):
+        name = f"{stream}.{layer}"
+        arrays[name] = np.concatenate([values[:, i, j] for values, _ in pieces])
+        arrays[f"{name}.scale"] = np.concatenate([scale[:, i, j] for _, scale in pieces])
     checks = {name: str(crc32(array.data)) for name, array in arrays.items()}
-    owner = _owner(StoreManifest.read(path.with_name(MANIFEST)), path)
-    write_whole(path, save(arrays, metadata=checks | {"owner": owner}))
+    write_whole(path, save(arrays, metadata=checks | {"owner": _owner(manifest, path)}))
 
 
 def _owner(manifest: StoreManifest, shard: Path) -> str:
@@ -67,7 +79,7 @@ class Store:
         self.folder = folder
         self.manifest = StoreManifest.read(folder / MANIFEST)
         self.collection = self.manifest.collection
-        self.layers = self.collection.layers_of(self.manifest.model.layers)
+        self.layers = self.manifest.layers
         self._shards = [shard_path(folder, index) for index in range(self.manifest.shards)]
         if missing := [path for path in self._shards if not path.exists()]:
             raise InputError(

@@ -16,7 +16,7 @@ from arithtui.base.symbols import NO_DIGIT
 from arithtui.model.identity import Identity
 from arithtui.training.recipe import STREAMS, Collection, Part
 from arithtui.training.rows import Rows, position_labels, step_labels
-from arithtui.training.store import MANIFEST, StoreManifest, shard_path, write_shard
+from arithtui.training.store import MANIFEST, StoreManifest, in_16_bits, shard_path, write_shard
 
 SIGMA = 0.15
 COMPUTED, SAID, CARRY_BLOCK, RAW_SUM_BLOCK = 3, 5, 3, 4
@@ -71,8 +71,8 @@ def write_store(
     manifest = StoreManifest(model=model, collection=collection, problems_digest="", shards=1)
     manifest.write(folder / MANIFEST)
     layers = np.arange(model.layers).clip(max=IDENTITY.layers - 1)
-    tensors = {name: torch.from_numpy(values[:, layers]).float() for name, values in states.items()}
-    write_shard(shard_path(folder, 0), rows, tensors, range(model.layers))
+    stacked = np.stack([states[stream][:, layers] for stream in STREAMS], 1)
+    write_shard(shard_path(folder, 0), rows, [in_16_bits(torch.from_numpy(stacked).float())])
     return folder
 
 
