@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from arithtui.answering.reading import ResultReader
 from arithtui.probes.library import read_manifest
 from arithtui.probes.manifest import Manifest
 from arithtui.probes.step_kind import StepKind, Thresholds
@@ -76,6 +77,20 @@ def test_fused_changes_no_step_below_the_sets_threshold(script):
     )
     (step,) = _ask(explorer).steps
     assert step.error_probability > 0.99 and step.flagged and step.written == "242"
+
+
+@pytest.mark.parametrize(("doubt", "stands"), [(0.1, "282"), (0.9, "242")])
+def test_a_result_gives_way_only_to_a_much_likelier_one(script, monkeypatch, doubt, stands):
+    explorer = script("47 * 6 = 242 ok")
+    explorer.probes.manifest = explorer.probes.manifest.model_copy(
+        update={"thresholds": Thresholds(0.9)}
+    )
+
+    def verdict(_, spelling):
+        return 0.95 if spelling.number == "242" else doubt, True
+
+    monkeypatch.setattr(ResultReader, "verdict", verdict)
+    assert _ask(explorer).steps[0].written == stands
 
 
 def test_a_step_whose_units_change_is_never_corrected(script):

@@ -5,12 +5,15 @@ from functools import cache
 
 import pytest
 import torch
+import transformers
 from transformers import AutoModelForCausalLM
 
+from arithtui.model.bags import Bags
 from arithtui.model.decoder import Decoder, Query
 from arithtui.model.kernels import attention
 from arithtui.model.loading import load_model
 from arithtui.model.replay import Replay
+from arithtui.training.recipe import STREAMS
 from tests import tiny
 
 
@@ -133,3 +136,46 @@ def test_short_branches_share_a_long_context(monkeypatch):
     tokens, _, slots = _cost(monkeypatch, [[Query(context)], branches])
     assert tokens == 500 + 60 * 3
     assert slots < 2 * 500
+
+
+@pytest.mark.parametrize("architecture", ["Llama", "Mistral", "Qwen2", "Qwen3"])
+@torch.no_grad()
+def test_the_short_way_through_llamas_kin_gives_what_their_modules_give(architecture, tmp_path):
+    torch.manual_seed(0)
+    tokenizer = tiny.model().tokenizer
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 3, "head_dim": 8}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+    window = {"sliding_window": tiny.WINDOW} if architecture == "Mistral" else {}
+    config = getattr(transformers, f"{architecture}Config")
+    network = AutoModelForCausalLM.from_config(
+        config(vocab_size=len(tokenizer), **sizes, **heads, **window)
+    )
+    for parameter in network.parameters():  # or norms would be ones, and biases zeros
+        parameter.add_(0.1 * torch.randn_like(parameter))
+    network.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    model, calls = load_model(str(tmp_path), "cpu"), []
+    assert model.llama_pass and model.attends_by_lane
+    queries = [Query([1, 2, 3] * 30, 3), Query([4, 5] * 9, 2)]
+
+    def states():
+        replies = Decoder(model, STREAMS).read(queries)
+        return [prediction.states for reply in replies for prediction in reply]
+
+    short = states()
+    with model.blocks[1].mlp.up_proj.register_forward_hook(lambda *_: calls.append(1)):
+        torch.testing.assert_close(short, states(), atol=1e-4, rtol=1e-4)
+    assert calls
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.03)])
+def test_weighted_sums_give_the_attention_of_the_fused_kernel(dtype, error):
+    torch.manual_seed(0)
+    query = torch.randn(2, 3, 5, 16, dtype=dtype)
+    key = torch.randn(4, 3, 16, 128, dtype=dtype).mT[2:, :, :70]
+    value = torch.randn(4, 3, 128, 16, dtype=dtype)[2:, :, :70]
+    mask = (torch.rand(2, 1, 5, 70) < 0.3).to(dtype) * torch.finfo(dtype).min
+    assert Bags.suit(query, key, value) and not Bags.suit(query, key.contiguous(), value)
+    summed = attention(query, key, value, mask, 0.25, None, Bags(query, key, value), True)
+    fused = attention(query, key, value, mask, 0.25, None, None, True)
+    torch.testing.assert_close(summed, list(fused), atol=error, rtol=0)

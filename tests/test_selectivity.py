@@ -13,6 +13,7 @@ from arithtui.model.identity import Identity
 from arithtui.probes.stacking import stack
 from arithtui.probes.step_kind import StepKind, Thresholds
 from arithtui.training.collecting import collect
+from arithtui.training.covering import coverage
 from arithtui.training.fit import fit
 from arithtui.training.presets import capped, preset
 from arithtui.training.recipe import Collection, Part, bytes_needed
@@ -21,7 +22,7 @@ from arithtui.training.selective import fit_selective
 from arithtui.training.selectivity import Twins
 from arithtui.training.store import Store
 from arithtui.training.twin import twin_rows
-from arithtui.training.verdicts import Verdicts, coverage
+from arithtui.training.verdicts import Verdicts
 from tests import tiny
 
 
@@ -104,16 +105,31 @@ def test_a_set_has_a_twin_beside_each_reader_and_each_layers_probe(store, tmp_pa
     assert "knows only sums, 2 digits" in explorer.ask("84 / 4", "selective").steps[0].note
 
 
+def _verdicts(right_results):
+    """Two right results would be spoilt up to 0.65, and 100 wrong ones fixed."""
+    chance = np.array([0.65] * 2 + [0.0] * (right_results - 2) + [0.62] * 10 + [0.97] * 90)
+    rows = np.arange(len(chance))
+    return Verdicts(rows, rows < right_results, rows >= 2, chance, 1 - chance)
+
+
 def test_the_threshold_rises_until_right_everyday_results_survive():
-    right = np.array([True] * 100 + [False] * 100)
-    chance = np.array([0.65] * 2 + [0.0] * 98 + [0.62] * 10 + [0.97] * 90)
-    verdicts = Verdicts(np.arange(200), right, chance < 0.01, chance)
-    verdicts = replace(verdicts, read_rightly=verdicts.read_rightly | ~right)
-    every, spoilt = np.ones(200, bool), np.arange(200) < 2
+    verdicts, every, spoilt = _verdicts(400), np.ones(500, bool), np.arange(500) < 2
     assert verdicts.best_thresholds(every, ~every, ~every) == (0.7, 0.5, 0.5)
     assert verdicts.best_thresholds(~spoilt, ~every, ~every) == (0.5, 0.5, 0.5)
-    assert verdicts.best_thresholds(every, spoilt, ~every) == (0.5, 0.7, 0.5)
-    assert verdicts.best_thresholds(every, spoilt, spoilt) == (0.5, 0.5, 0.7)
+    assert verdicts.best_thresholds(every, every, ~every) == (0.5, 0.7, 0.5)
+    assert verdicts.best_thresholds(every, every, every) == (0.5, 0.5, 0.7)
+
+
+def test_few_right_results_make_the_threshold_stricter():
+    every = np.ones(200, bool)
+    assert _verdicts(100).best_thresholds(every, ~every, ~every) == (0.8, 0.5, 0.5)
+
+
+def test_a_right_result_survives_where_the_reader_doubts_its_own_too():
+    verdicts = _verdicts(400)
+    assert not verdicts.corrected(0.6)[:2].any()
+    doubting = replace(verdicts, readers_error_probability=np.full(500, 0.7))
+    assert doubting.corrected(0.6)[:2].all() and doubting.corrected(0.6)[-90:].all()
 
 
 def test_a_step_takes_the_highest_threshold_that_applies():
@@ -127,7 +143,7 @@ def test_a_kind_is_left_out_if_its_right_everyday_results_do_not_survive(store):
     firsts = Verdicts.of(selection, None).first_row
     yes, is_product = np.ones(len(firsts), bool), store.rows.operator[firsts] == 3
     covered, harmed = coverage(
-        selection, Verdicts(firsts, yes, ~is_product, 1.0 * is_product), Thresholds()
+        selection, Verdicts(firsts, yes, ~is_product, 1.0 * is_product, 0.0 * yes), Thresholds()
     )
     assert {kind.operator for kind in harmed} == {"mul"}
     assert {kind.operator for kind in covered if kind.broad} & {"add", "sub"}

@@ -19,6 +19,7 @@ from arithtui.base.options import DETECTORS, KINDS
 from arithtui.probes import library
 from arithtui.probes.step_kind import StepKind, Thresholds
 from arithtui.training.collecting import collect
+from arithtui.training.covering import coverage
 from arithtui.training.fit import fit
 from arithtui.training.forecast import forecast
 from arithtui.training.planning import plan_problems
@@ -29,7 +30,7 @@ from arithtui.training.run import train, usual_store
 from arithtui.training.selection import Selection
 from arithtui.training.sizing import preset_for
 from arithtui.training.store import Store
-from arithtui.training.verdicts import Verdicts, coverage
+from arithtui.training.verdicts import Verdicts
 from tests import tiny
 
 ONE_PROBE = Fitting(targets=("true_digit",), kinds=("linear",), detectors=())

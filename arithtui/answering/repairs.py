@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from arithtui.answering.answer import Answer
-from arithtui.answering.corrector import Corrector, replacing
+from arithtui.answering.corrector import Corrector, Proposal, replacing
 from arithtui.answering.setup import Setup
 from arithtui.answering.shown import Shown
 from arithtui.answering.splitting import SplitError, is_long
@@ -14,11 +14,12 @@ from arithtui.answering.written import WrittenStep, marked
 from arithtui.arithmetic.parsing import equations
 from arithtui.base.readouts import Numeral, Step
 from arithtui.base.symbols import to_symbols
-from arithtui.correction.rules import doubt_in_the_light_of
+from arithtui.correction.rules import Rule, doubt_in_the_light_of, gives_way
 from arithtui.model.reply import Reply
 from arithtui.model.tape import Decoding
 
 _SURE = 0.05  # the error probability up to which fused's result needs no second opinion
+_STRICTEST_FOR_A_SECOND_RESULT = 0.95  # threshold; the set's own were chosen for fused's results
 _NO_RESULT = Numeral(written="", digits=())
 _NO_VERDICT = {"error_probability": None, "flagged": False}
 
@@ -48,17 +49,16 @@ class Repairs:
         if setup.needs_flag and not step.flagged:
             return step
         rule = setup.oracle(found) if setup.oracle and step.covered else setup.rule
-        asks_alone = self._in_words and setup.options.correct == "stepwise"
-        overrides = not setup.needs_flag or self._outweighs(step)
-        if rule is None or not (overrides or asks_alone):
+        if rule is None:
             return step
-        proposal = yield from self._corrector.propose(written, step, rule)
-        to_beat = (proposal if overrides else step).error_probability
+        proposal = yield from self._proposal(written, step, rule)
+        to_beat = proposal.error_probability
+        asks_alone = self._in_words and setup.options.correct == "stepwise"
         if asks_alone and to_beat is not None and to_beat > _SURE:
             alone = yield from self._alone(written, step, to_beat)
             if alone:
                 return alone
-        return (yield from self._corrector.adopt(written, step, proposal)) if overrides else step
+        return (yield from self._corrector.adopt(written, step, proposal))
 
     def splits(self, expression: str) -> bool:
         return self._setup.options.correct == "stepwise" and is_long(expression)
@@ -103,6 +103,17 @@ class Repairs:
             return before.model_copy(update={"parts": step.parts, "unfinished": step.unfinished})
         return marked(replacing(before, step), found) if step.original else None
 
+    def _proposal(self, written: WrittenStep, step: Step, rule: Rule) -> Decoding[Proposal]:
+        """The rule's number if it may stand, and else the model's own."""
+        doubt, threshold = step.error_probability, self._corrector.threshold(step)
+        if not self._setup.needs_flag or doubt is None:
+            return (yield from self._corrector.propose(written, step, rule))
+        if doubt > threshold:
+            proposal = yield from self._corrector.propose(written, step, rule)
+            if gives_way(doubt, proposal.error_probability or 0, threshold):
+                return proposal
+        return Proposal(None, doubt)
+
     def _in_parts(self, written: WrittenStep, step: Step, shown: Step) -> Decoding[Step]:
         """`shown` is what the user sees of the step while its parts come in."""
         stepwise = Stepwise(
@@ -133,14 +144,12 @@ class Repairs:
             step = yield from self._write(written, step, result)
         return step.model_copy(update={"parts": stepwise.parts})
 
-    def _outweighs(self, step: Step, other: float | None = None) -> bool:
+    def _outweighs(self, step: Step, other: float) -> bool:
         """`other` is the error probability of a result that the model came to another way."""
         if step.error_probability is None:
             return True
-        threshold = self._corrector.threshold(step)
-        if other is None:
-            return step.error_probability > threshold
-        return doubt_in_the_light_of(step.error_probability, other) > min(threshold, 1 - _SURE)
+        threshold = min(self._corrector.threshold(step), _STRICTEST_FOR_A_SECOND_RESULT)
+        return doubt_in_the_light_of(step.error_probability, other) > threshold
 
     def _write(self, written: WrittenStep, step: Step, result: str) -> Decoding[Step]:
         """Put `result` in the place of the model's, and read it there."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import floor
+from typing import Any
 
 from torch import Tensor
 
@@ -20,6 +21,7 @@ class Evidence:
     last_state: Tensor
 
 
+Chance = Any  # a number, or an array of them
 Choices = dict[int, float]  # symbols worth trying, each with its weight
 Rule = Callable[[Evidence], Choices]
 
@@ -102,6 +104,15 @@ def fused(evidence: Evidence) -> Choices:
     assert chances
     least = min(_WORTH_TRYING, max(chances[:END]))
     return {symbol: chance for symbol, chance in enumerate(chances) if chance >= least}
+
+
+def gives_way(own: Chance, other: Chance, threshold: Chance) -> Chance:
+    """Whether a result gives way to another that the same reader proposes.
+
+    Each is given by its error probability. Supposing that one of them is right, the chance that it
+    is the other must reach the threshold. So a doubted result stays if the reader has no better.
+    """
+    return (own > threshold) & ((1 - other) * (1 - threshold) >= (1 - own) * threshold)
 
 
 def doubt_in_the_light_of(own: float, other: float) -> float:

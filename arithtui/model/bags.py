@@ -47,7 +47,7 @@ class Bags:
 
 class _Sums:
     def __init__(self, rows: Tensor, extent: int) -> None:
-        """`rows` is [..., rows of one sum], and `extent` the size of the memory that they are in."""
+        """`rows` is [..., rows of one sum], and `extent` the size of their store."""
         self._rows, self._extent = rows.flatten(), extent
         self._starts = torch.arange(0, rows.numel(), rows.shape[-1], dtype=rows.dtype)
 

@@ -1,8 +1,6 @@
 """Faster products on x86 CPUs, with the same weights laid out once for their kernel."""
 
 from concurrent.futures import ThreadPoolExecutor
-from copy import deepcopy
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +9,6 @@ from torch import Tensor, nn
 _TOLERANCE = 2.0**-25
 _QUICKER_BY_PRODUCT = 1600  # inputs, up to which a product with the identity beats unpacking
 _USUAL_TOKENS = 64  # of a pass; oneDNN chooses its layout for that many
-
-_Module = TypeVar("_Module", bound=nn.Module)
 
 
 class PackedLinear(nn.Module):
@@ -85,16 +81,6 @@ def pack_weights(network: nn.Module) -> None:
     names = [name for name, module in network.named_modules() if type(module) is nn.Linear]
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         list(pool.map(pack, reversed(names)))  # the head first, as it takes longest
-
-
-def packed_copy(module: _Module) -> _Module:
-    """For one row at a time on a CPU. Its linear layers' weights are rounded to 16 bits."""
-    copy = deepcopy(module)
-    for linear in copy.modules():
-        if isinstance(linear, nn.Linear):
-            linear.weight.data = linear.weight.half().float()
-    pack_weights(copy)
-    return copy
 
 
 def packed_for_screening(linear: nn.Linear) -> PackedLinear | None:

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 from torch import Tensor
 
 from arithtui.base.errors import InputError
 from arithtui.base.symbols import END
-from arithtui.model.packing import packed_copy
 from arithtui.probes.bank import Bank
-from arithtui.probes.fused import Memory, Reader
+from arithtui.probes.fused import Memory
 from arithtui.probes.kinds import Linear
+from arithtui.probes.packing import packed
 from arithtui.probes.probe_set import ProbeSet
 from arithtui.probes.step_kind import StepKind
 from arithtui.probes.targets import STREAM_TARGETS, TARGETS
@@ -97,7 +96,7 @@ class Readout:
             features = probes.last_layer.scaler(residual[-1:, None])
             found = {s: _read(probes.last_layer, f"mlp/{s}", features)[0] for s in STREAM_TARGETS}
         elif reader := getattr(probes, self._source):
-            before, reader = memory, _packed(reader)
+            before, reader = memory, packed(reader)
             reading, memory = reader.read(residual[list(reader.design.layers)], symbols, before)
             chance = 1 - reading.fused[proposed].exp()
             found = {
@@ -159,17 +158,6 @@ class Readout:
         """Of the chosen kind; of another where that kind cannot read the target."""
         names = (f"{kind}/{target}" for kind in (self.kind, *self._others, *self._manifest.kinds))
         return next((name for name in names if name in self._manifest.probes), None)
-
-
-_PACKED = WeakKeyDictionary[Reader, Reader]()
-
-
-def _packed(reader: Reader) -> Reader:
-    if not reader.mixture.is_cpu:
-        return reader
-    if reader not in _PACKED:
-        _PACKED[reader] = packed_copy(reader)
-    return _PACKED[reader]
 
 
 def _read(bank: Bank, name: str, features: Tensor) -> Tensor:

@@ -10,15 +10,23 @@ def to_stored(module: nn.Module) -> dict[str, Tensor]:
     stored = {}
     for name, tensor in module.state_dict().items():
         tensor = tensor.cpu().contiguous()
-        if "weight" in name and tensor.dim() > 1 and min(tensor.shape[-2:]) >= 8:
+        if "weight" in name and is_large(tensor):
             inputs = -1 if tensor.dim() == 2 else -2  # torch's layers, or ours
-            scale = tensor.abs().amax(inputs, keepdim=True).clamp(min=1e-12) / 127
-            stored[name + _SCALE] = scale
-            tensor = (tensor / scale).round().to(torch.int8)
+            tensor, stored[name + _SCALE] = in_8_bits(tensor, inputs)
         elif "weight" in name:
             tensor = tensor.half()
         stored[name] = tensor
     return stored
+
+
+def is_large(weight: Tensor) -> bool:
+    return weight.dim() > 1 and min(weight.shape[-2:]) >= 8
+
+
+def in_8_bits(weight: Tensor, inputs: int) -> tuple[Tensor, Tensor]:
+    """Whole numbers, and their scale along the dimension of the `inputs`."""
+    scale = weight.abs().amax(inputs, keepdim=True).clamp(min=1e-12) / 127
+    return (weight / scale).round().to(torch.int8), scale
 
 
 def load_stored(module: nn.Module, stored: dict[str, Tensor]) -> None:

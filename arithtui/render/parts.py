@@ -26,6 +26,10 @@ def how_worked(step: Step) -> str:
     return "asked on its own" if _is_alone(step) else "in parts"
 
 
+def name_of_part(step: Step, index: int) -> str:
+    return how_worked(step) if _is_alone(step) else f"part {index + 1} of {len(step.parts)}"
+
+
 def _is_alone(step: Step) -> bool:
     return [part.expression for part in step.parts] == [step.expression]
 

@@ -22,7 +22,14 @@ from arithtui.training.observing import Observation, observe_problem
 from arithtui.training.planning import plan_problems
 from arithtui.training.recipe import Collection, Part, bytes_needed
 from arithtui.training.rows import Rows
-from arithtui.training.store import MANIFEST, Store, StoreManifest, in_16_bits, shard_path, write_shard
+from arithtui.training.store import (
+    MANIFEST,
+    Store,
+    StoreManifest,
+    in_16_bits,
+    shard_path,
+    write_shard,
+)
 
 _SHARD_SUMS, _SHARD_WORDS = 256, 96
 # On a GPU: the most that the cache is to hold, and the slots, as each token attends over them all.

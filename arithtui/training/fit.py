@@ -22,6 +22,7 @@ from arithtui.probes.step_kind import StepKind
 from arithtui.probes.targets import EARLY_LAYERS, LOWEST_CARRY
 from arithtui.training import scoring, selectivity
 from arithtui.training.contexts import example_prompts
+from arithtui.training.covering import FEWEST_LEARNT, coverage, training_results
 from arithtui.training.examples import find_examples
 from arithtui.training.layer_probes import fit_layers, fit_on
 from arithtui.training.readers import Features, Readings, fit_fused, fused_layers
@@ -31,7 +32,7 @@ from arithtui.training.selective import fit_selective
 from arithtui.training.steering import fit_steering
 from arithtui.training.store import Store
 from arithtui.training.styles import best_style, try_styles
-from arithtui.training.verdicts import FEWEST_LEARNT, Verdicts, coverage, training_results
+from arithtui.training.verdicts import Verdicts
 
 _STEERING_ROWS = 500
 _LAST_LAYER_BYTES = 2**28

@@ -10,9 +10,9 @@ from arithtui.base.scores import Score
 from arithtui.probes.bank import Bank
 from arithtui.probes.manifest import Curve, TaskScores, Transfer
 from arithtui.probes.metrics import score_detector
+from arithtui.training.covering import FEWEST_LEARNT
 from arithtui.training.layer_probes import curves_of, fit_on
 from arithtui.training.selection import Selection
-from arithtui.training.verdicts import FEWEST_LEARNT
 
 
 def task_scores(

@@ -51,9 +51,7 @@ def in_16_bits(states: Tensor) -> tuple[np.ndarray, np.ndarray]:
     return (states / scale).half().cpu().numpy(), scale.cpu().numpy()
 
 
-def write_shard(
-    path: Path, rows: Rows, pieces: Sequence[tuple[np.ndarray, np.ndarray]]
-) -> None:
+def write_shard(path: Path, rows: Rows, pieces: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
     """Each piece is `in_16_bits` of the next [rows, streams, layers, width] states."""
     manifest = StoreManifest.read(path.with_name(MANIFEST))
     streams, layers = manifest.collection.streams, manifest.layers

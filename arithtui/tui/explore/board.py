@@ -9,6 +9,7 @@ from arithtui.answering.answer import Answer
 from arithtui.base.display import printable
 from arithtui.base.readouts import Step
 from arithtui.render.layer_strip import STRIP_LABEL
+from arithtui.render.parts import name_of_part
 from arithtui.render.worksheet import place, worksheet
 from arithtui.tui.explore import carry, readouts, transcript, welcome
 from arithtui.tui.explore.advice import advice
@@ -90,7 +91,7 @@ def _retitle(panels: dict[str, Panel], talk: Conversation) -> None:
         if len(answer.steps) > 1:
             worksheet.append(f"step {pick.step + 1} of {len(answer.steps)}")
         if pick.part is not None:
-            worksheet.append(f"part {pick.part + 1} of {len(answer.steps[pick.step].parts)}")
+            worksheet.append(name_of_part(answer.steps[pick.step], pick.part))
         layers.append(place(step, pick.digit))
     if step and step.settled and _is_unvalidated(step):
         layers.insert(1, "unvalidated")
