@@ -22,7 +22,7 @@ from arithtui.training.selective import fit_selective
 from arithtui.training.selectivity import Twins
 from arithtui.training.store import Store
 from arithtui.training.twin import twin_rows
-from arithtui.training.verdicts import Verdicts
+from arithtui.training.verdicts import Verdicts, best_thresholds
 from tests import tiny
 
 
@@ -114,15 +114,26 @@ def _verdicts(right_results):
 
 def test_the_threshold_rises_until_right_everyday_results_survive():
     verdicts, every, spoilt = _verdicts(400), np.ones(500, bool), np.arange(500) < 2
-    assert verdicts.best_thresholds(every, ~every, ~every) == (0.7, 0.5, 0.5)
-    assert verdicts.best_thresholds(~spoilt, ~every, ~every) == (0.5, 0.5, 0.5)
-    assert verdicts.best_thresholds(every, every, ~every) == (0.5, 0.7, 0.5)
-    assert verdicts.best_thresholds(every, every, every) == (0.5, 0.5, 0.7)
+    assert verdicts.best_threshold(every, guarded=every) == 0.7
+    assert verdicts.best_threshold(every, guarded=~spoilt) == 0.5
+    assert verdicts.best_threshold(~spoilt, guarded=every) == 0.5
 
 
 def test_few_right_results_make_the_threshold_stricter():
-    every = np.ones(200, bool)
-    assert _verdicts(100).best_thresholds(every, ~every, ~every) == (0.8, 0.5, 0.5)
+    verdicts, every = _verdicts(100), np.ones(200, bool)
+    assert verdicts.best_threshold(every, every) == 0.8
+    surer = replace(verdicts, error_probability=verdicts.error_probability**0.25)
+    assert surer.best_threshold(every, every) == 0.95  # 0.9 would have done
+
+
+def test_each_threshold_is_chosen_on_its_own_steps(store):
+    selection = Selection(store, tiny.BRIEFLY)
+    firsts = Verdicts.of(selection, None).first_row
+    yes, is_product = np.ones(len(firsts), bool), store.rows.operator[firsts] == 3
+    found = best_thresholds(
+        selection, Verdicts(firsts, yes, ~is_product, 0.93 * is_product, 0.0 * yes)
+    )
+    assert (found.sums, found.others) == (0.8, 0.98)
 
 
 def test_a_right_result_survives_where_the_reader_doubts_its_own_too():
@@ -133,9 +144,11 @@ def test_a_right_result_survives_where_the_reader_doubts_its_own_too():
 
 
 def test_a_step_takes_the_highest_threshold_that_applies():
-    thresholds = Thresholds(typed=0.7, words=0.6, decimals=0.99)
+    thresholds = Thresholds(sums=0.7, words=0.6, decimals=0.99)
     kinds = [StepKind.of(p, "add", (2, 2), d) for p in ("paper-b", "free") for d in (False, True)]
     assert [thresholds.of(kind) for kind in kinds] == [0.7, 0.99, 0.7, 0.99]
+    product = StepKind.of("paper-b", "mul", (2, 1))
+    assert (thresholds.of(product), thresholds._replace(others=0.6).of(product)) == (0.7, 0.6)
 
 
 def test_a_kind_is_left_out_if_its_right_everyday_results_do_not_survive(store):

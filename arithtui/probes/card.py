@@ -93,9 +93,11 @@ def remarks(manifest: Manifest) -> list[str]:
             "A model that solves few in any style gets structured, if that is covered."
         )
     if "fused" in manifest.detectors:
+        sums, words, decimals, others = manifest.thresholds
         sentences.append(
-            "`fused` changes a step above an error probability of {:.3g}, or of {:.3g} in a word "
-            "problem and {:.3g} with decimals if those are higher.".format(*manifest.thresholds)
+            f"The threshold of `fused` is {sums:.3g} for a sum of two numbers and "
+            f"{others or sums:.3g} for another step; in a word problem it is at least {words:.3g}, "
+            f"and with decimals {decimals:.3g}."
         )
     return sentences
 

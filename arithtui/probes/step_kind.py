@@ -53,8 +53,12 @@ class StepKind(Record):
         return self.prompt, self.operator, self.decimals, self.operands > 2
 
     @property
+    def is_simple_sum(self) -> bool:
+        return self.operator == "add" and self.operands == 2
+
+    @property
     def can_be_asked_again(self) -> bool:
-        """Whether `stepwise` has another way to put it to the model: in parts, or on its own."""
+        """Whether `stepwise` may put such a step another way: in parts, or on its own."""
         long = self.operands > 2 or (self.operator == "mul" and self.shortest > 1)
         return long or self.prompt in STYLES
 
@@ -98,12 +102,14 @@ class StepKind(Record):
 
 
 class Thresholds(NamedTuple):
-    """The error probabilities above which a flagged result is overridden."""
+    """How sure the fused reader must be for a flagged result to give way."""
 
-    typed: float = 0.5
+    sums: float = 0.5  # of two whole numbers, typed
     words: float = 0.5  # for steps of word problems
     decimals: float = 0.5
+    others: float | None = None  # for other typed steps; if a set has none, that of sums
 
     def of(self, kind: StepKind) -> float:
-        """The highest that applies. No step is read more surely than a typed one."""
-        return max(self.typed, self.words * (kind.prompt in STYLES), self.decimals * kind.decimals)
+        """The highest that applies. No step is read more surely than it is when typed."""
+        typed = self.sums if kind.is_simple_sum else self.others or self.sums
+        return max(typed, self.words * (kind.prompt in STYLES), self.decimals * kind.decimals)

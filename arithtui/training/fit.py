@@ -32,7 +32,7 @@ from arithtui.training.selective import fit_selective
 from arithtui.training.steering import fit_steering
 from arithtui.training.store import Store
 from arithtui.training.styles import best_style, try_styles
-from arithtui.training.verdicts import Verdicts
+from arithtui.training.verdicts import Verdicts, best_thresholds
 
 _STEERING_ROWS = 500
 _LAST_LAYER_BYTES = 2**28
@@ -184,9 +184,7 @@ class _Fit:
         transfer = tuple(scoring.transfer(selection, manifest.curves, self._device, self._report))
         self._report(Progress("Scoring"))
         verdicts = Verdicts.of(selection, readings)
-        thresholds = verdicts.best_thresholds(
-            selection.everyday, selection.in_words, rows.decimals > 0
-        )
+        thresholds = best_thresholds(selection, verdicts)
         covered, harmed = coverage(selection, verdicts, thresholds if readings else None)
         curves = {(c.kind, c.target): c for c in manifest.curves if c.stream == "residual"}
         detectors = {}

@@ -13,6 +13,7 @@ from arithtui.training.selection import Selection
 _THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 _HARM = 20  # a right result that is broken weighs as much as this many wrong ones that are fixed
 _ENOUGH_RIGHT = 300  # results, for none being broken to show that 99% survive
+_CAUTIOUS = 0.8  # the lowest threshold that fewer allow
 
 
 @dataclass(frozen=True)
@@ -54,22 +55,32 @@ class Verdicts:
         changed = gives_way(self.error_probability, self.readers_error_probability, threshold)
         return np.where(changed, self.read_rightly, self.right)
 
-    def best_thresholds(
-        self, everyday: np.ndarray, in_words: np.ndarray, decimals: np.ndarray
-    ) -> Thresholds:
-        """The masks are by row. Harm is counted on everyday numbers, where the store has any."""
-        guarded = everyday[self.first_row] | ~everyday.any()
-        in_words, decimals = in_words[self.first_row], decimals[self.first_row]
+    def best_threshold(self, among: np.ndarray, guarded: np.ndarray) -> float:
+        """For the results `among`. Only those that are `guarded` count as harm."""
 
-        def gain(threshold: float, among: np.ndarray) -> int:
+        def gain(threshold: float) -> int:
             after = self.corrected(threshold)
             fixed, spoilt = after & ~self.right, self.right & ~after & guarded
             return (fixed & among).sum() - _HARM * (spoilt & among).sum()
 
-        def best(among: np.ndarray) -> float:
-            """With few right results, the best on validation is often too low by luck."""
-            found = np.argmax([gain(threshold, among) for threshold in _THRESHOLDS])
-            is_small = among.any() and (self.right & guarded & among).sum() < _ENOUGH_RIGHT
-            return _THRESHOLDS[min(int(found + is_small), len(_THRESHOLDS) - 1)]
+        best = max(_THRESHOLDS, key=gain)
+        if not among.any() or (self.right & guarded & among).sum() >= _ENOUGH_RIGHT:
+            return best
+        # With few right results, the best on validation is often too low by luck.
+        stricter = (each for each in _THRESHOLDS if each > best and each >= _CAUTIOUS)
+        return next(stricter, best)
 
-        return Thresholds(best(~in_words & ~decimals), best(in_words & ~decimals), best(decimals))
+
+def best_thresholds(selection: Selection, verdicts: Verdicts) -> Thresholds:
+    """Harm is counted on everyday numbers, where the store has any."""
+    (kinds, kind_of_row), first = selection.kinds, verdicts.first_row
+    guarded = selection.everyday[first] | ~selection.everyday.any()
+    is_sum = np.array([kind.is_simple_sum for kind in kinds])[kind_of_row[first]]
+    in_words, decimals = selection.in_words[first], selection.rows.decimals[first] > 0
+    typed = ~in_words & ~decimals
+    return Thresholds(
+        sums=verdicts.best_threshold(typed & is_sum, guarded),
+        words=verdicts.best_threshold(in_words & ~decimals, guarded),
+        decimals=verdicts.best_threshold(decimals, guarded),
+        others=verdicts.best_threshold(typed & ~is_sum, guarded),
+    )
