@@ -8,24 +8,38 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from arithtui.model.attention import Layout, attend
 from arithtui.model.cache import LaneCache
 
 _FAMILIES = ("LlamaModel", "MistralModel", "Qwen2Model", "Qwen3Model")
+_NARROW = 1024  # the width up to which starting a product costs more than a copy of its weights
+
+
+def suits(body: Any) -> bool:
+    is_kin = type(body).__name__ in _FAMILIES and body.config.hidden_act == "silu"
+    return is_kin and body.device.type == "cpu"
+
+
+def join_projections(body: Any) -> None:
+    """Give a narrow model one layer for queries, keys and values. Call it before packing."""
+    if body.config.hidden_size > _NARROW:
+        return
+    for block in body.layers:
+        parts = [getattr(block.self_attn, f"{name}_proj") for name in "qkv"]
+        joint = block.self_attn.qkv_proj = nn.Linear(1, 1, parts[0].bias is not None)
+        for name, _ in parts[0].named_parameters():
+            joined = torch.cat([getattr(part, name) for part in parts])
+            setattr(joint, name, nn.Parameter(joined, requires_grad=False))
+        joint.out_features, joint.in_features = joint.weight.shape
 
 
 class LlamaPass:
     def __init__(self, body: Any) -> None:
+        """Make it once the weights are packed."""
         self._body, self._modules = body, list(body.modules())
         self._blocks = [_Block(block) for block in body.layers]
-
-    @classmethod
-    def where_possible(cls, body: Any) -> "LlamaPass | None":
-        """Call it once the weights are packed."""
-        suits = type(body).__name__ in _FAMILIES and body.config.hidden_act == "silu"
-        return cls(body) if suits and body.device.type == "cpu" else None
 
     @property
     def is_hooked(self) -> bool:
@@ -70,45 +84,55 @@ class _Block:
     def __init__(self, block: Any) -> None:
         attention, mlp = block.self_attn, block.mlp
         self.scale, self._head_width = attention.scaling, attention.head_dim
-        self._query, self._key, self._value, self.output = (
-            getattr(attention, f"{name}_proj").forward for name in "qkvo"
-        )
+        self._heads = attention.config.num_attention_heads
+        self._key_heads = attention.config.num_key_value_heads
+        names = ["qkv"] if hasattr(attention, "qkv_proj") else "qkv"
+        self._projections = [getattr(attention, f"{name}_proj").forward for name in names]
+        self.output = attention.o_proj.forward
         self._gate, self._up, self._down = (
             getattr(mlp, f"{name}_proj").forward for name in ("gate", "up", "down")
         )
-        self._first_norm = _Norm(block.input_layernorm)
-        self._second_norm = _Norm(block.post_attention_layernorm)
-        self._head_norms = (
-            (_Norm(attention.q_norm), _Norm(attention.k_norm))
-            if hasattr(attention, "q_norm")
-            else None
+        self._first_norm, self._second_norm = (
+            _Norm(norm.weight, norm.variance_epsilon)
+            for norm in (block.input_layernorm, block.post_attention_layernorm)
         )
+        self._head_norm = None
+        if hasattr(attention, "q_norm"):
+            query, key = attention.q_norm.weight, attention.k_norm.weight
+            weight = torch.cat([query.expand(self._heads, -1), key.expand(self._key_heads, -1)])
+            self._head_norm = _Norm(weight, attention.q_norm.variance_epsilon)
 
     def project(self, residual: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values, each [tokens, heads, head width].
 
         `cos` and `sin` are [tokens, 1, 2, half a head], and the first half of `sin` is negated.
         """
-        normed, shape = self._first_norm(residual), (len(residual), -1, self._head_width)
-        query, key = self._query(normed).view(shape), self._key(normed).view(shape)
-        if self._head_norms:
-            query, key = self._head_norms[0](query), self._head_norms[1](key)
-        return _rotated(query, cos, sin), _rotated(key, cos, sin), self._value(normed).view(shape)
+        normed = self._first_norm(residual)
+        parts = [projection(normed) for projection in self._projections]
+        whole = parts[0] if len(parts) == 1 else torch.cat(parts, 1)
+        heads = whole.view(len(residual), -1, self._head_width)
+        turning, value = heads.split_with_sizes([self._heads + self._key_heads, self._key_heads], 1)
+        if self._head_norm:
+            turning = self._head_norm(turning)
+        halves = turning.unflatten(2, (2, -1))
+        turned = halves.flip(2).mul_(sin).addcmul_(halves, cos).flatten(2)
+        query, key = turned.split_with_sizes([self._heads, self._key_heads], 1)
+        return query, key, value
 
     def mlp(self, residual: Tensor) -> Tensor:
         normed = self._second_norm(residual)
-        gate = torch.nn.functional.silu(self._gate(normed), inplace=True)
+        gate = nn.functional.silu(self._gate(normed), inplace=True)
         return self._down(gate.mul_(self._up(normed)))
 
 
 class _Norm:
-    def __init__(self, norm: Any) -> None:
-        self._weight, self._epsilon = norm.weight.detach(), norm.variance_epsilon
+    """RMSNorm, as a division by the length, which takes fewer kernels than torch's own."""
+
+    def __init__(self, weight: Tensor, epsilon: float) -> None:
+        width = weight.shape[-1]
+        self._weight = weight.detach().float() * width**0.5
+        self._least = torch.tensor(epsilon * width).sqrt()
 
     def __call__(self, states: Tensor) -> Tensor:
-        return torch.rms_norm(states, self._weight.shape, self._weight, self._epsilon)
-
-
-def _rotated(heads: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    halves = heads.unflatten(2, (2, -1))
-    return halves.flip(2).mul_(sin).addcmul_(halves, cos).view_as(heads)
+        length = torch.linalg.vector_norm(states, dim=-1, keepdim=True, dtype=torch.float32)
+        return (states / length.hypot_(self._least)).mul_(self._weight).to(states.dtype)

@@ -13,11 +13,10 @@ from safetensors import SafetensorError
 from arithtui.base.errors import ArithtuiError, InputError
 from arithtui.base.options import DTYPES, check_choice
 from arithtui.base.progress import Progress, Report, silent
-from arithtui.model import adapters, devices, fingerprint, support
+from arithtui.model import adapters, devices, fingerprint, llama, support
 from arithtui.model.download import model_folder
 from arithtui.model.downloaded import count_parameters
 from arithtui.model.language_model import LanguageModel
-from arithtui.model.llama import LlamaPass
 from arithtui.model.memory import is_out_of_memory
 from arithtui.model.packing import pack_weights
 from arithtui.model.verifying import verify
@@ -66,11 +65,18 @@ def load_model(
     mark = fingerprint.of_network(network) if base else fingerprint.of_files(folder)
     model = LanguageModel(name, mark, network.eval().requires_grad_(False), tokenizer)
     if not base:  # peft reads the weights of the layers that it wraps
-        model.output.prepare_screen()
-        pack_weights(network)
-        model.llama_pass = LlamaPass.where_possible(model.body)
+        _speed_up(model)
     verify(model)
     return model
+
+
+def _speed_up(model: LanguageModel) -> None:
+    model.output.prepare_screen()
+    if is_llama := llama.suits(model.body):
+        llama.join_projections(model.body)
+    pack_weights(model.network)
+    if is_llama:
+        model.llama_pass = llama.LlamaPass(model.body)
 
 
 def wrap_model(network: Any, tokenizer: Any) -> LanguageModel:

@@ -106,7 +106,7 @@ def preset(name: str, error_rate: ErrorRate, seed: int = 0, solutions: str | Non
         return Recipe(collection=collection, fitting=fitting)
     size = _size_that_errs(error_rate)
     if name == "quick":
-        epochs = 7 if size.max_digits < _SHORT else 10  # longer sums take more learning
+        epochs = 7 if size.max_digits < _SHORT else 16  # longer sums take more learning
         return Recipe(
             collection=Collection(parts=_quick(size), seed=seed),
             fitting=Fitting(rows=4_000, units=384, epochs=epochs, seed=seed),
