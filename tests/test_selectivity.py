@@ -126,6 +126,14 @@ def test_few_right_results_make_the_threshold_stricter():
     assert surer.best_threshold(every, every) == 0.95  # 0.9 would have done
 
 
+def test_no_gain_makes_up_for_spoiling_more_than_one_in_a_hundred():
+    rows = np.arange(1_400)
+    chance, every = np.select([rows < 5, rows < 400], [0.995, 0], 0.97), rows >= 0
+    verdicts = Verdicts(rows, rows < 400, rows >= 5, chance, 1 - chance)
+    assert verdicts.best_threshold(every, guarded=every) == 0.999
+    assert verdicts.best_threshold(every, guarded=rows > 0) == 0.5
+
+
 def test_each_threshold_is_chosen_on_its_own_steps(store):
     selection = Selection(store, tiny.BRIEFLY)
     firsts = Verdicts.of(selection, None).first_row

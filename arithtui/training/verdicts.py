@@ -11,8 +11,10 @@ from arithtui.training.readers import Readings
 from arithtui.training.selection import Selection
 
 _THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
-_HARM = 20  # a right result that is broken weighs as much as this many wrong ones that are fixed
-_ENOUGH_RIGHT = 300  # results, for none being broken to show that 99% survive
+_HARM = 20  # a right result that is spoilt weighs as much as this many wrong ones that are fixed
+_MOST_SPOILT = 0.01  # of the right results, whatever is gained; one is always allowed
+_LAST_RESORT = 0.999  # if every threshold spoils more
+_ENOUGH_RIGHT = 300  # results, for none being spoilt to show that 99% survive
 _CAUTIOUS = 0.8  # the lowest threshold that fewer allow
 
 
@@ -58,13 +60,14 @@ class Verdicts:
     def best_threshold(self, among: np.ndarray, guarded: np.ndarray) -> float:
         """For the results `among`. Only those that are `guarded` count as harm."""
 
-        def gain(threshold: float) -> int:
+        right, wrong = self.right & guarded & among, ~self.right & among
+        gains = {}
+        for threshold in _THRESHOLDS:
             after = self.corrected(threshold)
-            fixed, spoilt = after & ~self.right, self.right & ~after & guarded
-            return (fixed & among).sum() - _HARM * (spoilt & among).sum()
-
-        best = max(_THRESHOLDS, key=gain)
-        if not among.any() or (self.right & guarded & among).sum() >= _ENOUGH_RIGHT:
+            if (spoilt := (right & ~after).sum()) <= max(1, _MOST_SPOILT * right.sum()):
+                gains[threshold] = (wrong & after).sum() - _HARM * spoilt
+        best = max(gains, key=gains.__getitem__, default=_LAST_RESORT)
+        if not among.any() or right.sum() >= _ENOUGH_RIGHT:
             return best
         # With few right results, the best on validation is often too low by luck.
         stricter = (each for each in _THRESHOLDS if each > best and each >= _CAUTIOUS)
