@@ -4,6 +4,7 @@ Each peer gets our prompt and generates as many tokens as we did. Every question
 only the fixed beginning of a prompt is ever found in our cache.
 """
 
+import gc
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -71,6 +72,7 @@ def with_transformer_lens(folder: Path, explorer: Explorer) -> Peer:
 
 
 def compare(explorer: Explorer, others: dict[str, Peer], clock: Clock, limit: int | None) -> None:
+    gc.collect()  # or whoever runs next pays for walking all that was loaded
     for kind, (style, questions) in QUESTIONS.items():
         totals, tokens = Counter(), 0
         for number, question in enumerate(questions):

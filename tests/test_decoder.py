@@ -80,7 +80,7 @@ def test_a_long_prompt_is_held_once():
 
 
 def test_a_band_passes_over_a_long_lane_that_is_idle(monkeypatch):
-    monkeypatch.setattr("arithtui.model.attention._COSTS", {"cpu": (1, 10**9)})
+    monkeypatch.setattr("arithtui.model.layout._COSTS", {"cpu": (1, 10**9)})
     decoder, sequences = Decoder(tiny.model()), [[1] * 100, [2] * 100, [3] * 300]
     decoder.read([Query(tokens) for tokens in sequences])
     assert [branch.lane for branch in decoder._tree.branches] == [0, 2, 1]

@@ -120,6 +120,19 @@ def test_a_packed_layer_multiplies_and_unpacks_as_the_plain_one(dtype):
     torch.testing.assert_close(network[0].unpacked(), plain.weight)
 
 
+def test_the_layers_that_packing_replaces_are_freed(monkeypatch):
+    before = weakref.WeakSet()
+
+    def pack(network):
+        before.update(network.modules())
+        pack_weights(network)
+
+    monkeypatch.setattr("arithtui.model.loading.pack_weights", pack)
+    model = load_model(str(tiny.folder()), "cpu", "bfloat16")
+    gc.collect()
+    assert set(before) <= set(model.network.modules())
+
+
 def test_a_missing_folder_and_one_without_weights(tmp_path):
     with pytest.raises(InputError, match="There is no folder"):
         load_model(str(tmp_path / "absent"))

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import floor
-from typing import Any
 
+import numpy as np
 from torch import Tensor
 
 from arithtui.base.symbols import END, MINUS, NO_DIGIT
@@ -21,7 +21,7 @@ class Evidence:
     last_state: Tensor
 
 
-Chance = Any  # a number, or an array of them
+Chance = float | np.ndarray
 Choices = dict[int, float]  # symbols worth trying, each with its weight
 Rule = Callable[[Evidence], Choices]
 
@@ -106,7 +106,7 @@ def fused(evidence: Evidence) -> Choices:
     return {symbol: chance for symbol, chance in enumerate(chances) if chance >= least}
 
 
-def gives_way(own: Chance, other: Chance, threshold: Chance) -> Chance:
+def gives_way(own: Chance, other: Chance, threshold: Chance) -> bool | np.ndarray:
     """Whether a result gives way to another that the same reader proposes.
 
     Each is given by its error probability. Supposing that one of them is right, the chance that it

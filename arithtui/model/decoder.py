@@ -16,11 +16,11 @@ import torch
 from torch import Tensor
 
 from arithtui.base.errors import ArithtuiError
-from arithtui.model.attention import Layout
 from arithtui.model.cache import LaneCache
 from arithtui.model.head import greedy
 from arithtui.model.lanes import Lane, share_out
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.layout import Layout
 from arithtui.model.memory import is_out_of_memory
 from arithtui.model.replay import Replay
 from arithtui.model.token_tree import Branch, TokenTree

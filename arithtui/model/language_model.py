@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -12,9 +12,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from arithtui.base.errors import InputError
 from arithtui.base.symbols import NO_DIGIT
-from arithtui.model.attention import BY_LANE, Layout
+from arithtui.model.attention import BY_LANE
 from arithtui.model.head import Head
 from arithtui.model.identity import Identity
+from arithtui.model.layout import Layout
 from arithtui.model.llama import LlamaPass
 
 # Not cuDNN's attention, which plans anew for each shape, while our shapes seldom repeat.
@@ -34,7 +35,6 @@ class LanguageModel:
         norm = self._part(self.body, "norm", "ln_f", "final_layer_norm", "final_layernorm")
         self.heads: int = self.config.num_attention_heads
         self.key_heads: int = getattr(self.config, "num_key_value_heads", None) or self.heads
-        self._modules = list(network.modules())
         self.identity = Identity(
             name=name,
             fingerprint=fingerprint,
@@ -68,6 +68,11 @@ class LanguageModel:
 
         self.output = Head(network, norm, self.config, self.digit_tokens)
         self.llama_pass: LlamaPass | None = None
+
+    @cached_property
+    def _modules(self) -> list[nn.Module]:
+        """Listed at the first pass, so that those which packing replaces are freed."""
+        return list(self.network.modules())
 
     @property
     def shares_trunk(self) -> bool:

@@ -1,4 +1,4 @@
-"""A pass through the blocks of Llama and its kin, on a CPU, in a third of the calls.
+"""A pass through the blocks of Llama and its kin, on a CPU, in fewer calls than theirs.
 
 There a short pass spends as long between its products as in them. The weights stay in the model's
 own modules, which run instead whenever one of them has a hook.
@@ -10,8 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from arithtui.model.attention import Layout, attend
+from arithtui.model.attention import attend
 from arithtui.model.cache import LaneCache
+from arithtui.model.layout import Layout
 
 _FAMILIES = ("LlamaModel", "MistralModel", "Qwen2Model", "Qwen3Model")
 _NARROW = 1024  # the width up to which starting a product costs more than a copy of its weights
@@ -28,7 +29,7 @@ def join_projections(body: Any) -> None:
         return
     for block in body.layers:
         parts = [getattr(block.self_attn, f"{name}_proj") for name in "qkv"]
-        joint = block.self_attn.qkv_proj = nn.Linear(1, 1, parts[0].bias is not None)
+        joint = block.self_attn.qkv_proj = nn.Linear(1, 1, parts[0].bias is not None, "meta")
         for name, _ in parts[0].named_parameters():
             joined = torch.cat([getattr(part, name) for part in parts])
             setattr(joint, name, nn.Parameter(joined, requires_grad=False))
@@ -86,7 +87,7 @@ class _Block:
         self.scale, self._head_width = attention.scaling, attention.head_dim
         self._heads = attention.config.num_attention_heads
         self._key_heads = attention.config.num_key_value_heads
-        names = ["qkv"] if hasattr(attention, "qkv_proj") else "qkv"
+        names = ["qkv"] if hasattr(attention, "qkv_proj") else ["q", "k", "v"]
         self._projections = [getattr(attention, f"{name}_proj").forward for name in names]
         self.output = attention.o_proj.forward
         self._gate, self._up, self._down = (

@@ -75,6 +75,7 @@ def _speed_up(model: LanguageModel) -> None:
     if is_llama := llama.suits(model.body):
         llama.join_projections(model.body)
     pack_weights(model.network)
+    model.network.eval()
     if is_llama:
         model.llama_pass = llama.LlamaPass(model.body)
 

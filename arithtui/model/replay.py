@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from arithtui.model.attention import Band, Layout
 from arithtui.model.cache import LaneCache
 from arithtui.model.language_model import LanguageModel
+from arithtui.model.layout import Band, Layout
 
 States = dict[str, Tensor]
 Pass = Callable[[], States]
