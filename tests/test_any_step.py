@@ -93,6 +93,14 @@ def test_a_result_gives_way_only_to_a_much_likelier_one(script, monkeypatch, dou
     assert _ask(explorer).steps[0].written == stands
 
 
+@pytest.mark.parametrize(("written", "correct"), [("132", None), ("232", False)])
+def test_a_result_that_the_token_limit_cuts_is_false_only_if_a_digit_is(script, written, correct):
+    explorer = script(f"So 126 + 6 = {written} cards")
+    limit = len(_ask(explorer, "none").tokens) - len(explorer.model.encode_more("2 cards")) - 1
+    answer = explorer.ask("How many are 126 cards and 6 more?", style="free", max_tokens=limit)
+    assert answer.text.endswith(f"= {written[:2]}") and answer.steps[0].correct is correct
+
+
 def test_a_step_whose_units_change_is_never_corrected(script):
     (step,) = _ask(script("8 x 25 cents = $2.00 ok")).steps
     assert not step.covered and step.written == "2.00" and step.task is None

@@ -131,7 +131,7 @@ def test_no_gain_makes_up_for_spoiling_more_than_one_in_a_hundred():
     chance, every = np.select([rows < 5, rows < 400], [0.995, 0], 0.97), rows >= 0
     verdicts = Verdicts(rows, rows < 400, rows >= 5, chance, 1 - chance)
     assert verdicts.best_threshold(every, guarded=every) == 0.999
-    assert verdicts.best_threshold(every, guarded=rows > 0) == 0.5
+    assert verdicts.best_threshold(every, guarded=rows > 1) == 0.5
 
 
 def test_each_threshold_is_chosen_on_its_own_steps(store):

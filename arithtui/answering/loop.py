@@ -142,8 +142,18 @@ class Answering:
             yield from self._settle(step)
 
     def _settle(self, step: Step) -> Iterator[Event]:
+        if self._was_cut_short(step):
+            step = step.model_copy(update={"correct": None})
         yield from self._shown.settle(step)
         self._redoing = None
+
+    def _was_cut_short(self, step: Step) -> bool:
+        """Whether the token limit fell inside a result that was right so far."""
+        reply = self.reply
+        at_limit = reply.finished and not reply.stopped
+        is_last = reply.text[step.span[1] :] in ("", ".", ",")
+        begins_rightly = step.correct is False and (step.truth or "").startswith(step.written)
+        return at_limit and is_last and begins_rightly
 
     def _reprompt(self, found: equations.Equation, step: Step) -> Iterator[Event]:
         reply = self.reply
