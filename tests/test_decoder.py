@@ -139,8 +139,10 @@ def test_short_branches_share_a_long_context(monkeypatch):
 
 
 @pytest.mark.parametrize("architecture", ["Llama", "Mistral", "Qwen2", "Qwen3"])
+@pytest.mark.parametrize("narrow", [0, 32])
 @torch.no_grad()
-def test_the_short_way_through_llamas_kin_gives_what_their_modules_give(architecture, tmp_path):
+def test_llamas_kin_give_what_their_modules_give(architecture, narrow, tmp_path, monkeypatch):
+    monkeypatch.setattr("arithtui.model.llama.NARROW", narrow)
     torch.manual_seed(0)
     tokenizer = tiny.model().tokenizer
     sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 3, "head_dim": 8}

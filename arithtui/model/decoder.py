@@ -18,6 +18,7 @@ from torch import Tensor
 from arithtui.base.errors import ArithtuiError
 from arithtui.model.cache import LaneCache
 from arithtui.model.head import greedy
+from arithtui.model.identity import NARROW
 from arithtui.model.lanes import Lane, share_out
 from arithtui.model.language_model import LanguageModel
 from arithtui.model.layout import Layout
@@ -61,9 +62,12 @@ class Decoder:
         """
         self.model, self._replays = model, replays
         on_cpu = model.device.type == "cpu"
+        is_narrow = model.identity.width <= NARROW
         self.batch = 24 if on_cpu else 64  # tokens that take little longer than one
+        # Short prompts that fill a pass, which a user may have to wait for.
+        self.prompts = (16 if is_narrow else 5) if on_cpu else 13
         # Long ones that suit one pass. A wide model's cache would take gigabytes for each dozen.
-        self.sequences = (48 if model.identity.width <= 1024 else 24) if on_cpu else 64
+        self.sequences = (48 if is_narrow else 24) if on_cpu else 64
         self.frugal = frugal and not on_cpu
         # The most tokens that go through the blocks at once.
         self._piece = 1024 if on_cpu else 256 if frugal else 4096

@@ -71,7 +71,7 @@ class Head:
         logits = rough.to(self._device, torch.float32)
         tokens = torch.cat([_likeliest(logits), self._digits.expand(len(logits), -1)], 1)
         weight, *bias = (_rows(part, tokens) for part in self._parts)
-        exact = (weight @ normed.to(weight)[:, :, None])[:, :, 0] + sum(bias)
+        exact = weight.mul_(normed.to(weight)[:, None]).sum(2) + sum(bias)
         return logits.scatter_(1, tokens, exact)
 
     def _through(self, head: Callable[[Tensor], Tensor], residual: Tensor) -> Tensor:

@@ -3,6 +3,8 @@
 from arithtui.base.errors import InputError
 from arithtui.base.files import Record
 
+NARROW = 1_024  # the width up to which a model is small enough to trade memory for speed
+
 
 class Identity(Record):
     name: str

@@ -4,7 +4,7 @@ There a short pass spends as long between its products as in them. The weights s
 own modules, which run instead whenever one of them has a hook.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from arithtui.model.attention import attend
 from arithtui.model.cache import LaneCache
+from arithtui.model.identity import NARROW
 from arithtui.model.layout import Layout
 
 _FAMILIES = ("LlamaModel", "MistralModel", "Qwen2Model", "Qwen3Model")
-_NARROW = 1024  # the width up to which starting a product costs more than a copy of its weights
 
 
 def suits(body: Any) -> bool:
@@ -24,16 +24,24 @@ def suits(body: Any) -> bool:
 
 
 def join_projections(body: Any) -> None:
-    """Give a narrow model one layer for queries, keys and values. Call it before packing."""
-    if body.config.hidden_size > _NARROW:
+    """Give a narrow model one more layer for each group that reads the same input, to do their
+    work in one product. Call it before packing.
+    """
+    if body.config.hidden_size > NARROW:
         return
     for block in body.layers:
-        parts = [getattr(block.self_attn, f"{name}_proj") for name in "qkv"]
-        joint = block.self_attn.qkv_proj = nn.Linear(1, 1, parts[0].bias is not None, "meta")
-        for name, _ in parts[0].named_parameters():
-            joined = torch.cat([getattr(part, name) for part in parts])
-            setattr(joint, name, nn.Parameter(joined, requires_grad=False))
-        joint.out_features, joint.in_features = joint.weight.shape
+        attention, mlp = block.self_attn, block.mlp
+        attention.joint_proj = _joined(attention.q_proj, attention.k_proj, attention.v_proj)
+        mlp.joint_proj = _joined(mlp.gate_proj, mlp.up_proj)
+
+
+def _joined(*parts: nn.Linear) -> nn.Linear:
+    outputs = sum(part.out_features for part in parts)
+    joint = nn.Linear(parts[0].in_features, outputs, parts[0].bias is not None, "meta")
+    for name, _ in parts[0].named_parameters():
+        joined = torch.cat([getattr(part, name) for part in parts])
+        setattr(joint, name, nn.Parameter(joined, requires_grad=False))
+    return joint
 
 
 class LlamaPass:
@@ -87,12 +95,9 @@ class _Block:
         self.scale, self._head_width = attention.scaling, attention.head_dim
         self._heads = attention.config.num_attention_heads
         self._key_heads = attention.config.num_key_value_heads
-        names = ["qkv"] if hasattr(attention, "qkv_proj") else ["q", "k", "v"]
-        self._projections = [getattr(attention, f"{name}_proj").forward for name in names]
-        self.output = attention.o_proj.forward
-        self._gate, self._up, self._down = (
-            getattr(mlp, f"{name}_proj").forward for name in ("gate", "up", "down")
-        )
+        self._into_heads = _side_by_side(attention, "q", "k", "v")
+        self._into_neurons = _side_by_side(mlp, "gate", "up")
+        self.output, self._down = attention.o_proj.forward, mlp.down_proj.forward
         self._first_norm, self._second_norm = (
             _Norm(norm.weight, norm.variance_epsilon)
             for norm in (block.input_layernorm, block.post_attention_layernorm)
@@ -108,10 +113,8 @@ class _Block:
 
         `cos` and `sin` are [tokens, 1, 2, half a head], and the first half of `sin` is negated.
         """
-        normed = self._first_norm(residual)
-        parts = [projection(normed) for projection in self._projections]
-        whole = parts[0] if len(parts) == 1 else torch.cat(parts, 1)
-        heads = whole.view(len(residual), -1, self._head_width)
+        projected = self._into_heads(self._first_norm(residual))
+        heads = projected.view(len(residual), -1, self._head_width)
         turning, value = heads.split_with_sizes([self._heads + self._key_heads, self._key_heads], 1)
         if self._head_norm:
             turning = self._head_norm(turning)
@@ -121,9 +124,15 @@ class _Block:
         return query, key, value
 
     def mlp(self, residual: Tensor) -> Tensor:
-        normed = self._second_norm(residual)
-        gate = nn.functional.silu(self._gate(normed), inplace=True)
-        return self._down(gate.mul_(self._up(normed)))
+        gate, up = self._into_neurons(self._second_norm(residual)).chunk(2, 1)
+        return self._down(nn.functional.silu(gate).mul_(up))
+
+
+def _side_by_side(owner: Any, *names: str) -> Callable[[Tensor], Tensor]:
+    if hasattr(owner, "joint_proj"):
+        return owner.joint_proj.forward
+    parts = [getattr(owner, f"{name}_proj").forward for name in names]
+    return lambda inputs: torch.cat([part(inputs) for part in parts], 1)
 
 
 class _Norm:

@@ -92,8 +92,8 @@ def _together(decoder: Decoder, collection: Collection, part: Part) -> int:
     A sum brings all its tokens to one pass, and so does a solution that people wrote. A problem
     that the model solves brings one to each.
     """
-    share = 0.2 if not part.words else 0.1 if part.task == "solutions" else 2
-    count = round(share * decoder.batch)
+    share = 0.1 if part.task == "solutions" else 2
+    count = round(share * decoder.batch) if part.words else decoder.prompts
     if decoder.frugal:
         slots = min(_CACHE_BYTES // _cached_bytes(decoder.model), _MOST_SLOTS)
         count = min(count, (slots - _PROMPT_TOKENS) // _most_tokens(collection, part))
