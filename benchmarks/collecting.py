@@ -17,7 +17,7 @@ from arithtui.training.collecting import collect
 from arithtui.training.presets import parts_for
 from arithtui.training.recipe import Collection
 
-PEER_COUNT = 10  # problems, before and again after ours
+PEER_COUNT = 25  # problems, before and again after ours
 
 
 def main() -> None:

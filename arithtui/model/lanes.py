@@ -10,7 +10,7 @@ import numpy as np
 
 from arithtui.model.token_tree import Branch
 
-_SPARE = 40  # nodes that any lane may hold besides its longest branch
+_SPARE = 16  # nodes that any lane may hold besides its longest branch
 _UNSEEN = 2**30  # the position of a node that is not on a branch
 
 

@@ -16,6 +16,7 @@ from arithtui.model.identity import NARROW
 from arithtui.model.layout import Layout
 
 _FAMILIES = ("LlamaModel", "MistralModel", "Qwen2Model", "Qwen3Model")
+_MLP_TOKENS = 240  # at once, so that their neurons stay in the processor's cache
 
 
 def suits(body: Any) -> bool:
@@ -124,6 +125,8 @@ class _Block:
         return query, key, value
 
     def mlp(self, residual: Tensor) -> Tensor:
+        if len(residual) > _MLP_TOKENS:
+            return torch.cat([self.mlp(part) for part in residual.split(_MLP_TOKENS)])
         gate, up = self._into_neurons(self._second_norm(residual)).chunk(2, 1)
         return self._down(nn.functional.silu(gate).mul_(up))
 
