@@ -132,6 +132,7 @@ def test_no_gain_makes_up_for_spoiling_more_than_one_in_a_hundred():
     verdicts = Verdicts(rows, rows < 400, rows >= 5, chance, 1 - chance)
     assert verdicts.best_threshold(every, guarded=every) == 0.999
     assert verdicts.best_threshold(every, guarded=rows > 1) == 0.5
+    assert verdicts.best_threshold((rows < 100) | (rows >= 400), guarded=rows >= 5) == 0.999
 
 
 def test_each_threshold_is_chosen_on_its_own_steps(store):

@@ -84,7 +84,7 @@ class Corrector:
         )
 
     def threshold(self, step: Step) -> float:
-        """The error probability above which this step's result may give way."""
+        """For this step's result: see `rules.gives_way`."""
         kind = self._coverage.kind(step.expression)
         return self._readout.threshold(kind) if self._readout else 0
 

@@ -151,9 +151,9 @@ class Answering:
         """Whether the token limit fell inside a result that was right so far."""
         reply = self.reply
         at_limit = reply.finished and not reply.stopped
-        is_last = reply.text[step.span[1] :] in ("", ".", ",")
-        begins_rightly = step.correct is False and (step.truth or "").startswith(step.written)
-        return at_limit and is_last and begins_rightly
+        so_far = step.written + reply.text[step.span[1] :].removesuffix(",")
+        begins_rightly = step.correct is False and (step.truth or "").startswith(so_far)
+        return at_limit and begins_rightly
 
     def _reprompt(self, found: equations.Equation, step: Step) -> Iterator[Event]:
         reply = self.reply

@@ -2,7 +2,7 @@
 
 The usual kernels make one small matrix product for each head of each lane, and wait for memory
 in between. `embedding_bag` fetches its rows ahead, and is two or three times as fast on such work.
-The scores are a sum of the keys' features, weighted by the query, so keys must lie slot by slot.
+Scores are a sum of the keys' features, weighted by the query, so the keys must be held transposed.
 """
 
 import torch

@@ -20,6 +20,7 @@ _Places = tuple[Tensor, Tensor]  # a lane and a slot for each
 class _Room:
     """What all layers have in common. A place is a slot's number, counted through all lanes."""
 
+    for_bags = False  # whether a feature's keys lie side by side, as `Bags` reads them
     lanes = 0
     slots = 0  # in each
     extent = 0  # the slots that the coming pass reads
@@ -56,7 +57,7 @@ class _Layer(DynamicLayer):
         key_store, value_store = (
             _zeros(like, (lanes, like.shape[1], slots, like.shape[-1])) for like in (keys, values)
         )
-        if keys.is_cpu:  # as `Bags` reads them
+        if self._room.for_bags:
             key_store = key_store.view(key_store.mT.shape).mT
         return [key_store, value_store]
 
@@ -71,8 +72,9 @@ def _zeros(like: Tensor, shape: tuple[int, ...]) -> Tensor:
 class LaneCache(Cache):
     """Keeps every token, past a sliding window too: the mask says what each may see."""
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: torch.device, for_bags: bool) -> None:
         self._room = _Room()
+        self._room.for_bags = for_bags
         super().__init__(layer_class_to_replicate=cast(Any, partial(_Layer, self._room)))
         self._device = device
         self._nodes: list[np.ndarray] = []  # in each lane

@@ -78,7 +78,7 @@ class Decoder:
     def _forget(self) -> None:
         self._tree = TokenTree()
         self._trunk: Branch | None = None
-        self._cache = LaneCache(self.model.device)
+        self._cache = LaneCache(self.model.device, self.model.suits_bags)
         self._replay = None
         if self._replays:
             self._replay = Replay.where_possible(self.model, self._cache, self._streams)

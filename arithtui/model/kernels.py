@@ -31,6 +31,9 @@ def attention(
         return [output, scores.float().logsumexp(-1)] if weighs else [output]
     if not query.is_cpu or query.shape[3] != value.shape[3]:
         return [nn.functional.scaled_dot_product_attention(query, key, value, mask, scale=scale)]
+    if query.shape[2] == 1 and query.dtype != torch.float32:  # a lone token is much slower
+        twice = attention(torch.cat([query, query], 2), key, value, mask, scale, cap, None, weighs)
+        return [part[:, :, :1] for part in twice]
     return _FUSED_ON_CPU(query, key.contiguous(), value, attn_mask=mask, scale=scale)
 
 

@@ -54,6 +54,10 @@ class LanguageModel:
         # Only the CPU's fused kernel says what weight a part of the slots got.
         plain = not capped and not hasattr(self.config, "v_head_dim")
         self._weighs_parts = plain and self.device.type == "cpu"
+        # `Bags` rounds scores to the dtype, which is too coarse for those that biases give.
+        has_biases = any(name.endswith("bias") for name, _ in self.blocks[0].named_parameters())
+        fine = self.dtype == torch.float32 or (self.dtype == torch.bfloat16 and not has_biases)
+        self.suits_bags = fine and self.device.type == "cpu"
         self.context_length: int = getattr(self.config, "max_position_embeddings", 2**20)
 
         stops = network.generation_config.eos_token_id or tokenizer.eos_token_id
@@ -95,9 +99,9 @@ class LanguageModel:
     def symbols(self, logits: Tensor) -> Tensor:
         """[..., vocabulary] to [..., 11]: the chance of each leading digit, and of no digit.
 
-        It overwrites `logits`, as fresh memory of their size would take longer than the work.
+        On a CPU it overwrites `logits`, as fresh memory would take longer than the work.
         """
-        chances = torch.softmax(logits, -1, out=logits)
+        chances = torch.softmax(logits, -1, out=logits) if logits.is_cpu else logits.softmax(-1)
         numbers = chances[..., self._numbers]
         symbols = chances.new_zeros(*logits.shape[:-1], NO_DIGIT + 1)
         symbols.index_add_(-1, self._leading, numbers)

@@ -14,26 +14,37 @@ from arithtui.model.attention import attend
 from arithtui.model.cache import LaneCache
 from arithtui.model.identity import NARROW
 from arithtui.model.layout import Layout
+from arithtui.model.packing import PackedLinear, pack_weights
 
 _FAMILIES = ("LlamaModel", "MistralModel", "Qwen2Model", "Qwen3Model")
 _MLP_TOKENS = 240  # at once, so that their neurons stay in the processor's cache
 
 
+Joints = dict[nn.Module, PackedLinear]  # by an attention or an MLP
+
+
 def suits(body: Any) -> bool:
-    is_kin = type(body).__name__ in _FAMILIES and body.config.hidden_act == "silu"
+    is_stock = type(body).__module__.startswith("transformers.models.")
+    is_kin = is_stock and type(body).__name__ in _FAMILIES and body.config.hidden_act == "silu"
     return is_kin and body.device.type == "cpu"
 
 
-def join_projections(body: Any) -> None:
-    """Give a narrow model one more layer for each group that reads the same input, to do their
-    work in one product. Call it before packing.
+def joint_projections(body: Any) -> Joints:
+    """For a narrow model, a packed copy of the layers that read the same input, as one product.
+
+    Call it before the model's own are packed.
     """
     if body.config.hidden_size > NARROW:
-        return
+        return {}
+    owners, joints = [], nn.ModuleList()
     for block in body.layers:
         attention, mlp = block.self_attn, block.mlp
-        attention.joint_proj = _joined(attention.q_proj, attention.k_proj, attention.v_proj)
-        mlp.joint_proj = _joined(mlp.gate_proj, mlp.up_proj)
+        owners += [attention, mlp]
+        joints.append(_joined(attention.q_proj, attention.k_proj, attention.v_proj))
+        joints.append(_joined(mlp.gate_proj, mlp.up_proj))
+    pack_weights(joints)
+    pairs = zip(owners, joints, strict=True)
+    return {owner: joint for owner, joint in pairs if isinstance(joint, PackedLinear)}
 
 
 def _joined(*parts: nn.Linear) -> nn.Linear:
@@ -46,10 +57,10 @@ def _joined(*parts: nn.Linear) -> nn.Linear:
 
 
 class LlamaPass:
-    def __init__(self, body: Any) -> None:
+    def __init__(self, body: Any, joints: Joints) -> None:
         """Make it once the weights are packed."""
         self._body, self._modules = body, list(body.modules())
-        self._blocks = [_Block(block) for block in body.layers]
+        self._blocks = [_Block(block, joints) for block in body.layers]
 
     @property
     def is_hooked(self) -> bool:
@@ -91,13 +102,13 @@ class LlamaPass:
 class _Block:
     """A block's parts are looked up once, and called without `nn.Module`'s dispatch."""
 
-    def __init__(self, block: Any) -> None:
+    def __init__(self, block: Any, joints: Joints) -> None:
         attention, mlp = block.self_attn, block.mlp
         self.scale, self._head_width = attention.scaling, attention.head_dim
         self._heads = attention.config.num_attention_heads
         self._key_heads = attention.config.num_key_value_heads
-        self._into_heads = _side_by_side(attention, "q", "k", "v")
-        self._into_neurons = _side_by_side(mlp, "gate", "up")
+        self._into_heads = _side_by_side(attention, joints, "q", "k", "v")
+        self._into_neurons = _side_by_side(mlp, joints, "gate", "up")
         self.output, self._down = attention.o_proj.forward, mlp.down_proj.forward
         self._first_norm, self._second_norm = (
             _Norm(norm.weight, norm.variance_epsilon)
@@ -131,9 +142,9 @@ class _Block:
         return self._down(nn.functional.silu(gate).mul_(up))
 
 
-def _side_by_side(owner: Any, *names: str) -> Callable[[Tensor], Tensor]:
-    if hasattr(owner, "joint_proj"):
-        return owner.joint_proj.forward
+def _side_by_side(owner: Any, joints: Joints, *names: str) -> Callable[[Tensor], Tensor]:
+    if owner in joints:
+        return joints[owner].forward
     parts = [getattr(owner, f"{name}_proj").forward for name in names]
     return lambda inputs: torch.cat([part(inputs) for part in parts], 1)
 

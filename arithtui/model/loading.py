@@ -72,12 +72,12 @@ def load_model(
 
 def _speed_up(model: LanguageModel) -> None:
     model.output.prepare_screen()
-    if is_llama := llama.suits(model.body):
-        llama.join_projections(model.body)
+    is_llama = llama.suits(model.body)
+    joints = llama.joint_projections(model.body) if is_llama else {}
     pack_weights(model.network)
-    model.network.eval()
+    model.network.eval()  # the new layers too
     if is_llama:
-        model.llama_pass = llama.LlamaPass(model.body)
+        model.llama_pass = llama.LlamaPass(model.body, joints)
 
 
 def wrap_model(network: Any, tokenizer: Any) -> LanguageModel:

@@ -33,8 +33,11 @@ def difference(model: LanguageModel) -> float:
 
 
 def verify(model: LanguageModel) -> None:
-    """A model that disagrees under our attention keeps its own. If it still does, it is refused."""
+    """A model that disagrees runs more of its own code. If it still does, it is refused."""
     fault = _fault(model)
+    if fault and model.llama_pass:
+        model.llama_pass = None
+        fault = _fault(model)
     if fault and model.attends_by_lane:
         model.attends_by_lane = False
         fault = _fault(model)

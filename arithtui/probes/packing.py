@@ -13,7 +13,7 @@ _PACKED = WeakKeyDictionary[Reader, Reader]()
 
 
 def packed(reader: Reader) -> Reader:
-    """A copy that reads as the stored reader does, from weights of half the size."""
+    """A copy that reads as the stored reader does, and fetches half as many bytes."""
     if not reader.mixture.is_cpu:
         return reader
     if reader not in _PACKED:

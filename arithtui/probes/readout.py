@@ -69,7 +69,7 @@ class Readout:
         }
 
     def threshold(self, kind: StepKind) -> float:
-        """The error probability above which a flagged result may be overridden."""
+        """How sure the reader must be to override a flagged result."""
         if not self._source == self.detector == "fused":
             return 0
         return self._manifest.thresholds.of(kind)

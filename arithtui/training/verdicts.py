@@ -12,7 +12,8 @@ from arithtui.training.selection import Selection
 
 _THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 _HARM = 20  # a right result that is spoilt weighs as much as this many wrong ones that are fixed
-_MOST_SPOILT = 0.01  # of the right results, whatever is gained; one is always allowed
+# Whatever is gained: the shares that may be spoilt of the guarded right results, and of all.
+_MOST_SPOILT, _MOST_OF_ALL = 0.01, 0.03
 _LAST_RESORT = 0.999  # if every threshold spoils more
 _ENOUGH_RIGHT = 300  # results, for none being spoilt to show that 99% survive
 _CAUTIOUS = 0.8  # the lowest threshold that fewer allow
@@ -58,20 +59,25 @@ class Verdicts:
         return np.where(changed, self.read_rightly, self.right)
 
     def best_threshold(self, among: np.ndarray, guarded: np.ndarray) -> float:
-        """For the results `among`. Only those that are `guarded` count as harm."""
-
+        """For the results `among`. Those that are `guarded` may be spoilt least."""
         right, wrong = self.right & guarded & among, ~self.right & among
+        every_right = self.right & among
         gains = {}
         for threshold in _THRESHOLDS:
             after = self.corrected(threshold)
-            if (spoilt := (right & ~after).sum()) <= max(1, _MOST_SPOILT * right.sum()):
-                gains[threshold] = (wrong & after).sum() - _HARM * spoilt
+            if _survive(right, after, _MOST_SPOILT) and _survive(every_right, after, _MOST_OF_ALL):
+                gains[threshold] = (wrong & after).sum() - _HARM * (right & ~after).sum()
         best = max(gains, key=gains.__getitem__, default=_LAST_RESORT)
         if not among.any() or right.sum() >= _ENOUGH_RIGHT:
             return best
         # With few right results, the best on validation is often too low by luck.
         stricter = (each for each in _THRESHOLDS if each > best and each >= _CAUTIOUS)
         return next(stricter, best)
+
+
+def _survive(right: np.ndarray, after: np.ndarray, most_spoilt: float) -> bool:
+    """One may always be spoilt."""
+    return (right & ~after).sum() <= max(1, most_spoilt * right.sum())
 
 
 def best_thresholds(selection: Selection, verdicts: Verdicts) -> Thresholds:
@@ -81,9 +87,10 @@ def best_thresholds(selection: Selection, verdicts: Verdicts) -> Thresholds:
     is_sum = np.array([kind.is_simple_sum for kind in kinds])[kind_of_row[first]]
     in_words, decimals = selection.in_words[first], selection.rows.decimals[first] > 0
     typed = ~in_words & ~decimals
+    others = typed & ~is_sum
     return Thresholds(
         sums=verdicts.best_threshold(typed & is_sum, guarded),
         words=verdicts.best_threshold(in_words & ~decimals, guarded),
         decimals=verdicts.best_threshold(decimals, guarded),
-        others=verdicts.best_threshold(typed & ~is_sum, guarded),
+        others=verdicts.best_threshold(others, guarded) if others.any() else None,
     )

@@ -55,6 +55,8 @@ def next_step(answer: Answer, own_prompt: bool = False) -> Text:
     if any(_is_changed(step) and step.correct for step in steps):
         return _about_right_steps(answer, f"Fixed by {answer.correction}", "Step fixed")
     if all(step.correct is None for step in steps):
+        if answer.cut_off:
+            return Text("The token limit cut the answer off. Ctrl+O sets a higher one.")
         return Text(f"Arithmetic cannot tell whether this is right. {_BROWSE}")
     if answer.correction != "none":
         return _about_right_steps(answer, "Right, and left as it was", "No false step")
