@@ -29,6 +29,7 @@ _QUICK_EVERYDAY = (
     Part(task="everyday", prompt=SUM_PROMPTS[0], count=1_300, validation=0.16),
     Part(task="everyday:long", prompt=SUM_PROMPTS[0], count=80, validation=0.16),
 )
+_WEAK_SHARE = 0.85  # of those, for a model that errs on short sums, and so shows more errors
 _SHORT = 4  # digits, up to which everyday steps cover sums of unequal lengths
 _WORD_PARTS = (
     Part(task="words", prompt="structured", count=1_500, variants=3),
@@ -168,6 +169,10 @@ def _quick(size: Sums) -> tuple[Part, ...]:
     sums += [(task, min(64 * size.max_digits, 900 // len(others))) for task in others]
     unequal = Part(task=f"add:2x1-{longest}u", prompt=SUM_PROMPTS[0], count=50 * longest)
     everyday = (*_QUICK_EVERYDAY, unequal) if longest > _SHORT else _QUICK_EVERYDAY
+    if size.max_digits < _SHORT:
+        everyday = tuple(
+            part.model_copy(update={"count": round(_WEAK_SHARE * part.count)}) for part in everyday
+        )
     return everyday + _parts([*sums, (str(size), 650)])
 
 
