@@ -24,7 +24,7 @@ _MOST_BYTES = 36 * 10**9  # of a preset's store
 _FEWEST = 200  # problems, to which a task is cut down
 _OFTEN, _ENOUGH = 0.5, 0.05
 # Each operation has to be validated by itself, so these hold out more than the usual tenth.
-_QUICK_EVERYDAY = (
+_QUICK_EVERYDAY: tuple[Part, ...] = (
     Part(task="everyday-words", prompt=DEFAULT_STYLE, count=58, variants=7, validation=0.3),
     Part(task="everyday", prompt=SUM_PROMPTS[0], count=1_300, validation=0.16),
     Part(task="everyday:long", prompt=SUM_PROMPTS[0], count=80, validation=0.16),
