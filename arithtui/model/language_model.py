@@ -51,7 +51,7 @@ class LanguageModel:
         self.attends_by_lane = bool(
             network._supports_attention_backend and (network._supports_sdpa or capped)
         )
-        # Only the CPU's fused kernel says what weight a part of the slots got.
+        # Only the CPU's kernels say what weight a part of the slots got.
         plain = not capped and not hasattr(self.config, "v_head_dim")
         self._weighs_parts = plain and self.device.type == "cpu"
         # `Bags` rounds scores to the dtype, which is too coarse for those that biases give.

@@ -56,7 +56,7 @@ def next_step(answer: Answer, own_prompt: bool = False) -> Text:
         return _about_right_steps(answer, f"Fixed by {answer.correction}", "Step fixed")
     if all(step.correct is None for step in steps):
         if answer.cut_off:
-            return Text("The token limit cut the answer off. Ctrl+O sets a higher one.")
+            return Text("The answer was cut off, at the token limit (Ctrl+O) or in a loop.")
         return Text(f"Arithmetic cannot tell whether this is right. {_BROWSE}")
     if answer.correction != "none":
         return _about_right_steps(answer, "Right, and left as it was", "No false step")
