@@ -8,7 +8,7 @@ import torch
 import transformers
 from transformers import AutoModelForCausalLM
 
-from arithtui.model.bags import Bags
+from arithtui.model.bags import PAGE, Bags
 from arithtui.model.decoder import Decoder, Query
 from arithtui.model.kernels import attention
 from arithtui.model.loading import load_model
@@ -106,17 +106,17 @@ def _cost(monkeypatch, reads):
     """Tokens computed, pairs of a token and a slot attended to, and the slots held."""
     model, tokens, pairs = tiny.model(), [], []
 
-    def counted(query, key, *more):
-        pairs.append(query.shape[:3].numel() * key.shape[2])
-        return attention(query, key, *more)
+    def counted(query, key, value, mask, *more):
+        pairs.append(query.shape[:3].numel() * mask.shape[3])
+        return attention(query, key, value, mask, *more)
 
-    decoder = Decoder(model)
+    decoder = Decoder(model, generates=False)  # or it would reserve pages that it never touches
     hook = model.blocks[0].register_forward_pre_hook(lambda _, x: tokens.append(x[0].shape[1]))
     with hook, monkeypatch.context() as patch:
         patch.setattr("arithtui.model.attention.attention", counted)
         for queries in reads:
             decoder.read(queries)
-    return sum(tokens), sum(pairs), decoder._cache.layers[0].stores[0][:, 0, :, 0].numel()
+    return sum(tokens), sum(pairs), decoder._cache.layers[0].stores[0][:, 0, ..., 0].numel()
 
 
 def test_work_and_memory_are_linear_in_the_number_of_sequences(monkeypatch):
@@ -174,10 +174,13 @@ def test_llamas_kin_give_what_their_modules_give(architecture, narrow, tmp_path,
 def test_weighted_sums_give_the_attention_of_the_fused_kernel(dtype, error):
     torch.manual_seed(0)
     query = torch.randn(2, 3, 5, 16, dtype=dtype)
-    key = torch.randn(4, 3, 16, 128, dtype=dtype).mT[2:, :, :70]
-    value = torch.randn(4, 3, 128, 16, dtype=dtype)[2:, :, :70]
-    mask = (torch.rand(2, 1, 5, 70) < 0.3).to(dtype) * torch.finfo(dtype).min
-    assert Bags.suit(query, key, value) and not Bags.suit(query, key.contiguous(), value)
-    summed = attention(query, key, value, mask, 0.25, None, Bags(query, key, value), True)
+    key = torch.randn(3, 4, 3, 16, PAGE, dtype=dtype).mT.movedim(0, 2)[2:]
+    value = torch.randn(3, 4, 3, PAGE, 16, dtype=dtype).movedim(0, 2)[2:]
+    hidden = torch.rand(2, 1, 5, PAGE + 6) < 0.3
+    hidden[0, :, :, 40:] = True  # a shorter lane
+    mask = hidden.to(dtype) * torch.finfo(dtype).min
+    assert Bags.suit(query, key) and not Bags.suit(query, key.contiguous())
+    bags = Bags(query, key, value, ~hidden.all(2)[:, 0])
+    summed = attention(query, key, value, mask, 0.25, None, bags, True)
     fused = attention(query, key, value, mask, 0.25, None, None, True)
     torch.testing.assert_close(summed, list(fused), atol=error, rtol=0)

@@ -139,6 +139,6 @@ def test_the_screened_lens_keeps_its_top_token_and_its_chances(explorer):
     states = model.activations(model.encode_more("She had 348 + 275 = 623 rolls"))[-6:].flatten(
         0, 1
     )
-    exact, screened = model.unembed(states), model.output.screened(states)
+    exact, screened = model.unembed(states), model.output.sharp(states)
     assert greedy(screened).equal(greedy(exact))
     torch.testing.assert_close(model.symbols(screened), model.symbols(exact), atol=3e-4, rtol=0)

@@ -31,7 +31,7 @@ def answer_all(
 
     # A sum brings most of its tokens to its first pass, so fewer of them fill one.
     is_bare = _posed(setups[0], 1, questions[0]).prompt.expression is not None
-    together = max(1, decoder.batch // 2) if is_bare else decoder.sequences
+    together = decoder.prompts if is_bare else decoder.sequences
     groups = (group(number, question) for number, question in enumerate(questions, 1))
     early: dict[int, Answer] = {}  # by running number: those that wait for an earlier question
     due = range(len(setups))

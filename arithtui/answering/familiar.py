@@ -21,6 +21,7 @@ from arithtui.probes.manifest import Manifest
 _STAND_IN = "QuestionStandsHere"
 _PAPER_A_QUESTION = re.compile(r".*<<([0-9]+[-+][0-9]+)=", re.DOTALL)
 _ARITHMETIC = re.compile(r"[-+*/^(). 0-9]+")
+_WORDING = TypeAdapter(Wording)
 # For each model, by all else that decides it: whether it still renders a stored prompt.
 _UNCHANGED = WeakKeyDictionary[LanguageModel, dict[object, bool]]()
 
@@ -35,7 +36,7 @@ class FamiliarPrompts:
         """What the set was trained under."""
         try:
             stored = self.manifest.recipe["collection"]["wording"]
-            return TypeAdapter(Wording).validate_python(stored)
+            return _WORDING.validate_python(stored)
         except (LookupError, TypeError, ValidationError):
             return BUILT_IN
 

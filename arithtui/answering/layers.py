@@ -17,7 +17,7 @@ def read_layers(
     model: LanguageModel, readout: Readout | None, residual: Tensor, targets: Sequence[str]
 ) -> dict[str, Tensor]:
     """The logit lens and the probes. They stay on the device."""
-    logits = model.output.screened(residual)  # [layers, vocabulary]
+    logits = model.output.sharp(residual)  # [layers, vocabulary]
     tokens = greedy(logits)
     found = {"lens": model.symbols(logits)} | (readout.layers(residual, targets) if readout else {})
     return {"token": tokens} | {n: read.round(decimals=3) for n, read in found.items()}

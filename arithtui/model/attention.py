@@ -14,7 +14,7 @@ BY_LANE = "arithtui_lanes"
 
 def attend(
     query: Tensor,  # [tokens, heads, head width]
-    key: Tensor,  # [lanes, key heads, slots, head width]
+    key: Tensor,  # [lanes, key heads, pages, slots of a page, head width]
     value: Tensor,
     layout: Layout,
     block: int,
@@ -27,12 +27,12 @@ def attend(
     queries = query.reshape(-1, width).index_select(0, order)
     outputs, weights, start = [], [], 0
     for band in layout.bands_and_trunk:
-        lanes, tokens, slots = band.distances.shape
+        lanes, tokens, _ = band.distances.shape
         stop = start + lanes * tokens * heads
         parts = (
             queries[start:stop].view(lanes, key_heads, -1, width),
-            key[band.lanes, :, :slots],
-            value[band.lanes, :, :slots],
+            key[band.lanes],
+            value[band.lanes],
         )
         mask = band.mask(layout.windows[block], heads // key_heads, key.dtype).to(key.device)
         output, *weight = attention(*parts, mask, scale, cap, band.bags(*parts), bool(layout.trunk))

@@ -8,19 +8,21 @@ import torch
 from torch import Tensor
 from transformers.cache_utils import Cache, DynamicLayer
 
-from arithtui.model.bags import CHUNK
+from arithtui.model.bags import PAGE
+from arithtui.model.kernels import ALIGNED, in_order
 from arithtui.model.token_tree import common_length
 
-_SLOTS = 2 * CHUNK  # a lane grows by a multiple of this
+_SLOTS = 2 * PAGE  # a lane grows by a multiple of this
 _LANES = 4  # and so does their number, once it is more than one
 
-_Places = tuple[Tensor, Tensor]  # a lane and a slot for each
+_Places = tuple[Tensor, ...]  # a lane, a page and a slot in it, for each
 
 
 class _Room:
     """What all layers have in common. A place is a slot's number, counted through all lanes."""
 
-    for_bags = False  # whether a feature's keys lie side by side, as `Bags` reads them
+    by_lane = True  # whether our attention reads it, and not the model's own
+    for_bags = False  # whether it lies in memory as `Bags` reads it
     lanes = 0
     slots = 0  # in each
     extent = 0  # the slots that the coming pass reads
@@ -32,14 +34,16 @@ class _Layer(DynamicLayer):
     def __init__(self, room: _Room) -> None:
         super().__init__()
         self._room = room
-        self.stores: list[Tensor] = []  # keys and values: [lanes, heads, slots, head width]
+        self.stores: list[Tensor] = []  # keys and values: [lanes, heads, pages, PAGE, head width]
 
     def update(
         self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any
     ) -> tuple[Tensor, Tensor]:
         """For transformers, which gives [1, heads, tokens, head width]."""
         keys, values = self.write(key_states[0].transpose(0, 1), value_states[0].transpose(0, 1))
-        return keys[:, :, : self._room.extent], values[:, :, : self._room.extent]
+        if self._room.by_lane:
+            return keys, values
+        return in_order(keys, self._room.extent), in_order(values, self._room.extent)
 
     def write(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
         """Store the pass's [tokens, heads, head width], and give the stores."""
@@ -48,18 +52,20 @@ class _Layer(DynamicLayer):
         rows, places = self._room.rows, _on(keys, self._room.places)
         for store, new in zip(self.stores, (keys, values), strict=True):
             new = new if rows is None else new.index_select(0, rows.to(store.device))
-            store.transpose(1, 2).index_put_(places, new)
+            _by_place(store).index_put_(places, new)
         return self.stores[0], self.stores[1]
 
     def blanks(self, keys: Tensor, values: Tensor) -> list[Tensor]:
         """New stores. Zeros, since a masked slot still spoils the attention if it holds a NaN."""
-        lanes, slots = self._room.lanes, self._room.slots
-        key_store, value_store = (
-            _zeros(like, (lanes, like.shape[1], slots, like.shape[-1])) for like in (keys, values)
-        )
-        if self._room.for_bags:
-            key_store = key_store.view(key_store.mT.shape).mT
-        return [key_store, value_store]
+        return [self._blank(keys, transposed=True), self._blank(values, transposed=False)]
+
+    def _blank(self, like: Tensor, transposed: bool) -> Tensor:
+        lanes, heads, pages = self._room.lanes, like.shape[1], self._room.slots // PAGE
+        if not self._room.for_bags:
+            return _zeros(like, (lanes, heads, pages, PAGE, like.shape[-1]))
+        # Every lane's first page comes first, so the memory of later ones stays untouched.
+        store = _zeros(like, (pages, lanes, heads, PAGE, like.shape[-1]))
+        return (store.view(store.mT.shape).mT if transposed else store).movedim(0, 2)
 
 
 def _zeros(like: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -72,9 +78,9 @@ def _zeros(like: Tensor, shape: tuple[int, ...]) -> Tensor:
 class LaneCache(Cache):
     """Keeps every token, past a sliding window too: the mask says what each may see."""
 
-    def __init__(self, device: torch.device, for_bags: bool) -> None:
+    def __init__(self, device: torch.device, by_lane: bool, for_bags: bool) -> None:
         self._room = _Room()
-        self._room.for_bags = for_bags
+        self._room.by_lane, self._room.for_bags = by_lane, by_lane and for_bags
         super().__init__(layer_class_to_replicate=cast(Any, partial(_Layer, self._room)))
         self._device = device
         self._nodes: list[np.ndarray] = []  # in each lane
@@ -94,8 +100,10 @@ class LaneCache(Cache):
         room, before, longest = self._room, self._nodes, max(map(len, lanes))
         old_slots, grows = room.slots, len(lanes) > room.lanes or longest > room.slots
         if grows:
-            room.lanes = 1 if len(lanes) == 1 else _round_up(len(lanes) * 9 // 8, _LANES)
-            room.slots = _round_up(longest + longest // 8, _SLOTS)
+            spare_lanes = len(lanes) // 8 if before else 0
+            spare_slots = 2 * longest if room.for_bags else longest // 8  # those pages cost nothing
+            room.lanes = 1 if len(lanes) == 1 else _round_up(len(lanes) + spare_lanes, _LANES)
+            room.slots = _round_up(longest + spare_slots, _SLOTS)
             self.moves += 1
         wanted, places = [], []
         for number, nodes in enumerate(lanes):
@@ -119,7 +127,7 @@ class LaneCache(Cache):
             places.append(number * self.slots + np.arange(first, end))
             extent = max(extent, int(end))
         in_order = len(rows) == 1
-        self.write_to(self._tensor(np.concatenate(places)), extent)
+        self.write_to(self._tensor(np.concatenate(places)), _round_up(extent, ALIGNED))
         self._room.rows = None if in_order else self._tensor(np.concatenate(rows))
 
     def write_to(self, places: Tensor, extent: int) -> None:
@@ -133,19 +141,23 @@ class LaneCache(Cache):
             if before and to_new_room:
                 layer.stores = layer.blanks(*before)
             for old, new in zip(before, layer.stores, strict=True):
-                moved = old.transpose(1, 2)[_on(old, origin)]
-                new.transpose(1, 2).index_put_(_on(new, goal), moved)
+                moved = _by_place(old)[_on(old, origin)]
+                _by_place(new).index_put_(_on(new, goal), moved)
 
     def _tensor(self, numbers: np.ndarray) -> Tensor:
         return torch.from_numpy(numbers).to(self._device)
 
 
 def _split(places: Tensor, slots: int) -> _Places:
-    return places // slots, places % slots
+    return places // slots, places % slots // PAGE, places % PAGE
 
 
 def _on(store: Tensor, places: _Places) -> _Places:
-    return places[0].to(store.device), places[1].to(store.device)
+    return tuple(each.to(store.device) for each in places)
+
+
+def _by_place(store: Tensor) -> Tensor:
+    return store.movedim(1, 3)
 
 
 def _find(wanted: np.ndarray, lanes: list[np.ndarray], slots: int) -> np.ndarray:

@@ -55,17 +55,20 @@ class Decoder:
         streams: Sequence[str] = ("residual",),
         replays: bool = False,
         frugal: bool = False,
+        generates: bool = True,
     ) -> None:
         """`replays` suits one question at a time, whose passes are short and alike.
 
         `frugal` spares a GPU's memory: no token is cached twice, and states are given on the CPU.
+        `generates` is whether most passes add only a few tokens to each sequence.
         """
         self.model, self._replays = model, replays
+        self._for_bags = generates and model.suits_bags
         on_cpu = model.device.type == "cpu"
         is_narrow = model.identity.width <= NARROW
         self.batch = 24 if on_cpu else 64  # tokens that take little longer than one
         # Short prompts that fill a pass, which a user may have to wait for.
-        self.prompts = (16 if is_narrow else 5) if on_cpu else 13
+        self.prompts = (24 if is_narrow else 5) if on_cpu else 13 if frugal else 32
         # Long ones that suit one pass. A wide model's cache would take gigabytes for each dozen.
         self.sequences = (48 if is_narrow else 24) if on_cpu else 64
         self.frugal = frugal and not on_cpu
@@ -78,10 +81,11 @@ class Decoder:
     def _forget(self) -> None:
         self._tree = TokenTree()
         self._trunk: Branch | None = None
-        self._cache = LaneCache(self.model.device, self.model.suits_bags)
+        model = self.model
+        self._cache = LaneCache(model.device, model.attends_by_lane, self._for_bags)
         self._replay = None
         if self._replays:
-            self._replay = Replay.where_possible(self.model, self._cache, self._streams)
+            self._replay = Replay.where_possible(model, self._cache, self._streams)
 
     def read(self, requests: Sequence[Query]) -> list[list[Prediction]]:
         """One pass for all the requests, or several smaller ones if memory runs out."""
@@ -138,10 +142,10 @@ class Decoder:
         return predictions
 
     def _predict(self, states: dict[str, Tensor]) -> list[Prediction]:
-        model = self.model
-        logits = model.output.sharp(states["residual"][:, -1])
-        tokens = greedy(logits)
-        symbols, symbol = model.symbols(logits), model.symbol_of(tokens)
+        model, last = self.model, states["residual"][:, -1]
+        parts = [self._choose(part) for part in last.split(self.sequences)]
+        tokens, symbols = map(torch.cat, zip(*parts, strict=True))
+        symbol = model.symbol_of(tokens)
         confidence = symbols.gather(1, symbol[:, None])[:, 0].clamp(max=1)
         # The pass's one transfer from the device.
         chosen = torch.stack([tokens, symbol, confidence, confidence.isfinite()], 1).tolist()
@@ -157,3 +161,8 @@ class Decoder:
             )
             for i, (token, digit, sure, _) in enumerate(chosen)
         ]
+
+    def _choose(self, last: Tensor) -> tuple[Tensor, Tensor]:
+        """Tokens and symbols. The logits of many more rows would each time take fresh memory."""
+        logits = self.model.output.sharp(last)
+        return greedy(logits), self.model.symbols(logits)

@@ -15,6 +15,7 @@ from arithtui.model.packing import packed_for_screening
 
 _LIKELY = 32  # tokens of a row that are scored again
 _BLOCK = 64
+_MANY = 16  # rows, from which screening a float32 head is quicker
 
 
 class Head:
@@ -52,17 +53,15 @@ class Head:
 
     def sharp(self, residual: Tensor) -> Tensor:
         """`logits` of [rows, width], with the likely tokens and the digits in float32."""
-        if self._dtype == torch.float32 or not self._parts:
+        screen = self._screen if len(residual) >= _MANY else None
+        if not screen and (self._dtype == torch.float32 or not self._parts):
             return self.logits(residual)
-        return self._through(lambda normed: self._rescored(self._whole(normed), normed), residual)
 
-    def screened(self, residual: Tensor) -> Tensor:
-        """`sharp`, and quicker for many rows, as the other tokens may be left in bfloat16."""
-        if (screen := self._screen) is None:
-            return self.sharp(residual)
-        return self._through(
-            lambda normed: self._rescored(screen(normed.bfloat16()), normed), residual
-        )
+        def head(normed: Tensor) -> Tensor:
+            rough = screen(normed.bfloat16()) if screen else self._whole(normed)
+            return self._rescored(rough, normed)
+
+        return self._through(head, residual)
 
     def _whole(self, normed: Tensor) -> Tensor:
         return self._network.get_output_embeddings()(normed)

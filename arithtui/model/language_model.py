@@ -57,7 +57,7 @@ class LanguageModel:
         # `Bags` rounds scores to the dtype, which is too coarse for those that biases give.
         has_biases = any(name.endswith("bias") for name, _ in self.blocks[0].named_parameters())
         fine = self.dtype == torch.float32 or (self.dtype == torch.bfloat16 and not has_biases)
-        self.suits_bags = fine and self.device.type == "cpu"
+        self.suits_bags = fine and not capped and self.device.type == "cpu"
         self.context_length: int = getattr(self.config, "max_position_embeddings", 2**20)
 
         stops = network.generation_config.eos_token_id or tokenizer.eos_token_id

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from arithtui.model.bags import Bags
+from arithtui.model.kernels import ALIGNED
 from arithtui.model.lanes import Lane
 
 # Rough costs, in units of one token attending to one slot of one key head: fetching the slot, and
@@ -23,6 +24,7 @@ _COSTS = {"cpu": (3, 8_000), "gpu": (100, 8_000_000)}
 class Band:
     lanes: slice
     distances: Tensor  # [lanes, tokens, slots], as `Lane.distances`
+    filled: int  # of those slots; the rest only align it
     _masks: dict[tuple[int | None, int], Tensor] = field(default_factory=dict)
     _bags: dict[object, Bags | None] = field(default_factory=dict)
 
@@ -41,7 +43,9 @@ class Band:
     def bags(self, query: Tensor, key: Tensor, value: Tensor) -> Bags | None:
         shapes = query.shape, key.stride(), value.stride()
         if shapes not in self._bags:
-            self._bags[shapes] = Bags(query, key, value) if Bags.suit(query, key, value) else None
+            self._bags[shapes] = None
+            if Bags.suit(query, key):
+                self._bags[shapes] = Bags(query, key, value, self.distances.amax(1) >= 0)
         return self._bags[shapes]
 
 
@@ -69,17 +73,17 @@ class Layout:
         has_trunk: bool = False,
     ) -> "Layout":
         shared = int(lanes[0].nodes.searchsorted(nodes.stop)) if has_trunk else 0
-        on_trunk, seen = np.empty((1, len(nodes), shared), np.int32), []
+        on_trunk, seen = np.full((1, len(nodes), _aligned(shared)), -1, np.int32), []
         for lane in lanes:
             own, distances = lane.distances(nodes.start, nodes.stop, shared)
-            on_trunk[0, own - nodes.start] = distances[:, :shared]
+            on_trunk[0, own - nodes.start, :shared] = distances[:, :shared]
             seen.append((own, distances[:, shared:]))
         fetch, call = _COSTS["cpu" if device.type == "cpu" else "gpu"]
         shapes = [distances.shape for _, distances in seen]
         bands, padded, unpadded = [], [], np.empty(len(nodes), np.int64)
         count = 0
         for first, end, tokens, slots in _bands(shapes, fetch, call // key_heads):
-            block = np.full((end - first, tokens, slots), -1, np.int32)
+            block = np.full((end - first, tokens, _aligned(slots)), -1, np.int32)
             block[:, :, 0] = 0  # padding must see something
             for number, (own, distances) in enumerate(seen[first:end]):
                 if len(own):  # an idle lane can be longer than the band that passes over it
@@ -87,7 +91,7 @@ class Layout:
                 padded += [own - nodes.start, np.zeros(tokens - len(own), np.int64)]
                 unpadded[own - nodes.start] = count + np.arange(len(own))
                 count += tokens
-            bands.append(Band(slice(first, end), torch.from_numpy(block).to(device)))
+            bands.append(Band(slice(first, end), torch.from_numpy(block).to(device), slots))
         if len(lanes) == 1:
             return cls(bands, windows)
         if shared:
@@ -97,7 +101,8 @@ class Layout:
             torch.from_numpy(each).to(device)
             for each in (np.concatenate(padded), unpadded, on_trunk)
         )
-        return cls(bands, windows, order, back, Band(slice(1), to_trunk) if shared else None)
+        trunk = Band(slice(1), to_trunk, shared) if shared else None
+        return cls(bands, windows, order, back, trunk)
 
     def order(self, heads: int, key_heads: int, device: torch.device) -> tuple[Tensor, Tensor]:
         """A row is one head of one token. Gives the pass's row for each of the bands', and the
@@ -123,6 +128,10 @@ class Layout:
     @property
     def bands_and_trunk(self) -> list[Band]:
         return [*self.bands, self.trunk] if self.trunk else self.bands
+
+
+def _aligned(slots: int) -> int:
+    return slots + -slots % ALIGNED
 
 
 def _rows_of(tokens: Tensor, heads: int) -> Tensor:

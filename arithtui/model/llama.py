@@ -77,10 +77,9 @@ class LlamaPass:
         """As `LanguageModel.run`."""
         residual = self._body.embed_tokens(inputs["input_ids"][0])
         cos, sin = (
-            part[0].unflatten(1, (1, 2, -1))
-            for part in self._body.rotary_emb(residual, inputs["position_ids"])
+            part[0, :, None] for part in self._body.rotary_emb(residual, inputs["position_ids"])
         )
-        sin = sin * sin.new_tensor([[-1], [1]])
+        sin[..., : sin.shape[2] // 2].neg_()
         embedded = residual.index_select(0, rows)
         kept = {n: [embedded if n == "residual" else torch.zeros_like(embedded)] for n in streams}
         for number, block in enumerate(self._blocks):
@@ -123,15 +122,14 @@ class _Block:
     def project(self, residual: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values, each [tokens, heads, head width].
 
-        `cos` and `sin` are [tokens, 1, 2, half a head], and the first half of `sin` is negated.
+        `cos` and `sin` are [tokens, 1, head width], and the first half of `sin` is negated.
         """
         projected = self._into_heads(self._first_norm(residual))
         heads = projected.view(len(residual), -1, self._head_width)
         turning, value = heads.split_with_sizes([self._heads + self._key_heads, self._key_heads], 1)
         if self._head_norm:
             turning = self._head_norm(turning)
-        halves = turning.unflatten(2, (2, -1))
-        turned = halves.flip(2).mul_(sin).addcmul_(halves, cos).flatten(2)
+        turned = turning.roll(self._head_width // 2, 2).mul_(sin).addcmul_(turning, cos)
         query, key = turned.split_with_sizes([self._heads, self._key_heads], 1)
         return query, key, value
 

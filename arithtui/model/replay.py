@@ -70,7 +70,8 @@ class Replay:
             self._moves, self._passes = self._cache.moves, {}
         if self._broken or layout.padded is not None:
             return None
-        distances = layout.bands[0].distances
+        (band,) = layout.bands
+        distances = band.distances[..., : band.filled]
         _, count, end = distances.shape
         size = next((size for size in _SIZES if size >= count), None)
         if size is None or end - count + size > self._cache.slots:
@@ -98,7 +99,7 @@ class Replay:
 
         def compute() -> States:
             cache.write_to(fixed["places"], cache.slots)
-            layout = Layout([Band(slice(1), fixed["distances"])], model.windows)
+            layout = Layout([Band(slice(1), fixed["distances"], cache.slots)], model.windows)
             return model.run(padded, cache, self._streams, rows, layout)
 
         expected = compute()["residual"]

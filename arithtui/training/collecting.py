@@ -70,6 +70,11 @@ def collect(
     return Store(folder)
 
 
+def decoder_for(model: LanguageModel, collection: Collection, part: Part) -> Decoder:
+    generates = part.words or collection.wording.thinking
+    return Decoder(model, collection.streams, frugal=True, generates=generates)
+
+
 def observe(
     decoder: Decoder, problems: Sequence[Problem], collection: Collection, part: Part, stage: Stage
 ) -> Iterator[tuple[int, list[Observation]]]:
@@ -124,7 +129,7 @@ def _collect_shard(
     stage: Stage,
 ) -> None:
     # A new decoder makes even the rounding independent of where a run was resumed.
-    decoder, numbers = Decoder(model, collection.streams, frugal=True), list(problems)
+    decoder, numbers = decoder_for(model, collection, collection.parts[part]), list(problems)
     layers = list(collection.layers_of(model.identity.layers))
     asked = list(problems.values())
     labels: dict[int, list[dict[str, object]]] = {}

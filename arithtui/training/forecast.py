@@ -9,10 +9,9 @@ from arithtui.arithmetic.problems.sampling import problems
 from arithtui.arithmetic.problems.tasks import Task
 from arithtui.base.options import SUM_PROMPTS
 from arithtui.base.progress import Stage, silent
-from arithtui.model.decoder import Decoder
 from arithtui.model.identity import Identity
 from arithtui.model.language_model import LanguageModel
-from arithtui.training.collecting import observe
+from arithtui.training.collecting import decoder_for, observe
 from arithtui.training.fit import probe_names
 from arithtui.training.recipe import Collection, Part, Recipe, bytes_needed, rows_expected
 from arithtui.training.run import usual_store
@@ -95,10 +94,10 @@ def _tokens(part: Part, thinking: bool = False) -> float:
 
 
 def _seconds_a_token(model: LanguageModel) -> float:
-    decoder = Decoder(model, frugal=True)
     part = Part(task="add:2x3", prompt=SUM_PROMPTS[0], count=12)
     trial, stage = problems(Task.parse(part.task), part.count + 1, 0), Stage(silent, "", 0)
     how = Collection(parts=(part,))
+    decoder = decoder_for(model, how, part)
     list(observe(decoder, trial[:1], how, part, stage))
     began = time.perf_counter()
     list(observe(decoder, trial[1:], how, part, stage))

@@ -4,10 +4,9 @@ from arithtui.arithmetic.problems.sampling import problems
 from arithtui.arithmetic.problems.tasks import Task
 from arithtui.base.progress import Report, Stage, silent
 from arithtui.base.wording import BUILT_IN, Wording
-from arithtui.model.decoder import Decoder
 from arithtui.model.language_model import LanguageModel
 from arithtui.training.choices import changed
-from arithtui.training.collecting import observe
+from arithtui.training.collecting import decoder_for, observe
 from arithtui.training.presets import capped, preset
 from arithtui.training.recipe import Collection, Part, Recipe
 
@@ -29,7 +28,7 @@ def preset_for(
         stage = Stage(report, f"Trying the model on {task}", len(trial), "problems")
         part = Part(task=task, prompt=prompt, count=len(trial))
         how = changed(Collection(parts=(part,), wording=wording), sampling=sampling)
-        seen = observe(Decoder(model, frugal=True), trial, how, part, stage)
+        seen = observe(decoder_for(model, how, part), trial, how, part, stage)
         return sum(any(row.wrong for row in rows) for _, rows in seen) / len(trial)
 
     recipe = preset(name, error_rate, seed, solutions)
