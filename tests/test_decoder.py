@@ -130,6 +130,11 @@ def test_work_and_memory_are_linear_in_the_number_of_sequences(monkeypatch):
     assert pairs <= 8.5 * few_pairs and slots <= 9 * few_slots
 
 
+def test_a_prediction_does_not_keep_its_whole_pass_alive():
+    (first,), _ = Decoder(tiny.model()).read([Query([1, 2]), Query([3, 4])])
+    assert first.residual.untyped_storage().nbytes() == first.residual.nbytes
+
+
 def test_short_branches_share_a_long_context(monkeypatch):
     context = [1] * 500
     branches = [Query([*context, 2 + number, 1, 1], 3) for number in range(60)]

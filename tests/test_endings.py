@@ -62,6 +62,19 @@ def test_a_batch_is_refilled_and_drafts_only_while_it_has_room(monkeypatch):
     assert max(passes[-1] + passes[-2] + passes[-3]) > 1
 
 
+def test_states_are_held_only_from_where_a_result_may_stand(monkeypatch):
+    story = "<<348+275=623>>\nNo result stands in these words. So x = a few more"
+    explorer = scripted(monkeypatch, story)
+    setup = Setup.of(explorer.model, None, Options())
+    answering = Answering(setup, pose(setup, WORDS))
+    list(drive(Decoder(explorer.model), [[answering.run()]]))
+    reply = answering.reply
+    equals = reply.tokens_before(story.rindex("="))
+    assert reply.predicted(equals).token == reply.tokens[equals]
+    with pytest.raises(KeyError):
+        reply.predicted(equals - 1)
+
+
 def test_methods_that_write_the_same_text_share_its_tokens(monkeypatch):
     story = "<<348+275=623>>\n" + "Each of the words in this line is written only once."
     explorer = scripted(monkeypatch, story)
@@ -79,6 +92,7 @@ def test_methods_that_write_the_same_text_share_its_tokens(monkeypatch):
     monkeypatch.setattr("arithtui.model.tape._DRAFT", 0)
     setup = Setup.of(explorer.model, None, Options())
     first, second, third = (Answering(setup, pose(setup, WORDS)) for _ in range(3))
+    first.is_followed = second.is_followed = True
     list(drive(Decoder(explorer.model), [[first.run(), second.run(), behind(third)]]))
     assert first.reply.whole == second.reply.whole == third.reply.whole == story
     assert len(lengths) == len(set(lengths)) == len(first.reply.tokens) + 1

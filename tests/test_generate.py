@@ -81,6 +81,16 @@ def test_stopping_criteria_see_the_whole_batch_and_only_what_stands(explorer):
         assert torch.equal(ids, seen[-1][:, :count])
 
 
+@pytest.mark.parametrize("equals", ["equals", "is equal to"])
+def test_a_result_after_a_word_for_equality_waits_for_its_correction(monkeypatch, equals):
+    explorer = scripted(monkeypatch, f"<<So 348 + 275 {equals} 523 pens.")
+    manifest = explorer.probes.manifest
+    prompts = manifest.prompts | {"structured": next(explorer.stream(WORDS)).answer.prompt}
+    explorer.probes.manifest = manifest.model_copy(update={"prompts": prompts})
+    (text,) = _texts(explorer, _inputs(explorer, WORDS))
+    assert text == explorer.ask(WORDS, "fused").text == f"So 348 + 275 {equals} 623 pens."
+
+
 def test_the_callers_stop_token_ends_a_row(explorer):
     (newline,) = explorer.model.encode_more("\n")
     assert _texts(explorer, _inputs(explorer, WORDS), eos_token_id=newline) == ["348+275=623>>\n"]

@@ -27,7 +27,10 @@ def answer_all(
     stage = Stage(report, "Answering", len(questions), "problems")
 
     def group(number: int, question: str) -> list[Decoding[Answer]]:
-        return [Answering(setup, _posed(setup, number, question)).run() for setup in setups]
+        answerings = [Answering(setup, _posed(setup, number, question)) for setup in setups]
+        for answering in answerings:
+            answering.is_followed = len(answerings) > 1
+        return [answering.run() for answering in answerings]
 
     # A sum brings most of its tokens to its first pass, so fewer of them fill one.
     is_bare = _posed(setups[0], 1, questions[0]).prompt.expression is not None

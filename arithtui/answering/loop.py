@@ -25,7 +25,7 @@ from arithtui.base.readouts import Step
 from arithtui.model.reply import Reply
 from arithtui.model.tape import Decoding, without_events
 
-_KEPT = 128  # tokens whose states are kept, in case later text shows them to be a result
+_KEPT = 128  # the most tokens whose states are kept, in case later text shows them to be a result
 _REWRITE = 16  # tokens allowed for a result after a re-prompt
 _UNDECIDED = 200  # characters after an equals sign, within which it may yet prove to be a step's
 
@@ -56,6 +56,7 @@ class Answering:
         self._scanned = 0  # characters of the reply that hold the settled steps
         self._redoing: tuple[Step, int] | None = None  # and where its new result is due
         self.ends_loops = options.max_tokens is None  # a limit that the user set is kept to
+        self.is_followed = False  # by a decoding of the same text, which may fall behind
         self._cut_off = False  # whether it was ended before the model had finished
 
     def run(self) -> Decoding[Answer]:
@@ -86,8 +87,12 @@ class Answering:
         reply = self.reply
         if self._expression:
             return len(reply.tokens) if self._shown.settled else 0
-        equals = reply.whole.find("=", max(self._scanned, len(reply.whole) - _UNDECIDED))
-        return reply.tokens_before(equals) if equals >= 0 else len(reply.tokens)
+        return self._tokens_before_results(len(reply.whole) - _UNDECIDED)
+
+    def _tokens_before_results(self, offset: int = 0) -> int:
+        """How many tokens lie before any result that is still to be found from `offset` on."""
+        reply = self.reply
+        return reply.tokens_before(equations.first_equals(reply.whole, max(self._scanned, offset)))
 
     def _final_answer(self) -> str | None:
         reply, steps = self.reply, self._shown.answer.steps
@@ -118,7 +123,8 @@ class Answering:
                 continue
             if found is None:
                 yield from shown.step(self._redoing[0] if self._redoing else None)
-                reply.release(len(reply.tokens) - _KEPT)
+                needless = 0 if self.is_followed else self._tokens_before_results()
+                reply.release(max(needless, len(reply.tokens) - _KEPT))
                 return
             if found.result_start < len(reply.opening):  # raw text gave its first digits
                 self._scanned = found.result_end

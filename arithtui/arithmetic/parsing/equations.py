@@ -19,6 +19,7 @@ _EQUALS = r"=(?<![<>!=]=)|≈|\\approx|equals(?<=\bequals)|is equal to"
 _LEAD = rf"(?:[^\S\n]|{CURRENCY}|{WRAPPER}|\*\*|\\[(),; ]|[&`~]){{0,12}}"
 _SIGNED = rf"(?:[-−–]{CURRENCY}?)?(?:{NUMBER}|\.[0-9]+)"
 _RESULT = re.compile(rf"(?:{_EQUALS}){_LEAD}({_SIGNED})")
+_ANY_EQUALS = re.compile(_EQUALS)
 _OPEN_GROUP = re.compile(rf"{SEPARATOR}[0-9]{{1,2}}")
 # After an equals sign: the rest of its line, any layout, and the start of another line.
 _NEXT_LINE = re.compile(r"(=[^\n]*)\n(?:\s|\\[][]|\$\$)*+([^\n]+)")
@@ -71,6 +72,12 @@ def find_steps(text: str, start: int = 0, final: bool = False) -> list[Equation]
         if step:
             steps.append(_moved(step, origin - len(cut)))
     return steps
+
+
+def first_equals(text: str, start: int) -> int:
+    """Where the first sign or word for equality is, or else the end. No result lies before."""
+    found = _ANY_EQUALS.search(text, start)
+    return found.start() if found else len(text)
 
 
 @lru_cache(maxsize=1024)
