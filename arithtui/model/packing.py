@@ -33,8 +33,10 @@ class _PackedFloat32(PackedLinear):
 
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.dim() == 1:  # the kernel takes only batches
-            return self._product(inputs[None], self._packed)[0]
-        return self._product(inputs, self._packed)
+            return self.forward(inputs[None])[0]
+        # Or torch asks the packed weights for an override, and each call throws a C++ exception.
+        with torch._C.DisableTorchFunction():
+            return self._product(inputs, self._packed)
 
     def unpacked(self) -> Tensor:
         if self._inputs > _QUICKER_BY_PRODUCT:
