@@ -13,7 +13,9 @@ from arithtui.probes.step_kind import StepKind
 from tests import tiny
 
 _REAL_READ = Decoder.read
-_RESULT_SO_FAR = re.compile(r"([\d.,]+ ?[-+*/] ?[\d.,]+) ?(?:=|equals|is equal to) ?\$?(-?[\d.,]*)$")
+_RESULT_SO_FAR = re.compile(
+    r"([\d.,]+ ?[-+*/] ?[\d.,]+) ?(?:=|equals|is equal to) ?\$?(-?[\d.,]*)$"
+)
 
 
 def scripted(monkeypatch, *replies, beliefs=None, family="llama", everyday=False):

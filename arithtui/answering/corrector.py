@@ -61,10 +61,12 @@ class Corrector:
             self._tokens(written)[1] if self._parted else (*reply.tokens[span.start : span.stop],)
         )
         ended = covered and span.stop < len(reply.tokens)
-        for length in range(len(tokens) + ended):
-            before = tokens[:length]
+        befores = [tokens[:length] for length in range(len(tokens) + ended)]
+        for before in befores:
             known = reader.prediction(before) or self._parted.get(before)
-            reader.read(before, known or reply.predicted(span.start + length), self._layers)
+            reader.read(before, known or reply.predicted(span.start + len(before)))
+        if self._layers:
+            reader.read_layers(befores)
         spelling = Spelling.of(
             self._model, written.result, span.start, tokens, ended, written.expression
         )
@@ -108,11 +110,13 @@ class Corrector:
             return step
         with self._trying(written) as read:
             for length in range(len(symbols) + 1):
-                yield from read(symbols[:length], self._layers)
+                yield from read(symbols[:length])
         reply, span, spelling = self._reply, written.tokens, self._spelling(written, symbols)
         lead, _ = self._tokens(written)
         reply.rewrite(span.start, [*lead, *spelling.tokens, *reply.tokens[span.stop :]])
         assert self._reader
+        if self._layers:
+            self._reader.read_layers(spelling.tokens[:length] for length in range(len(symbols) + 1))
         changes = dict(self._reader.result(spelling, own=step))
         changes["span"] = step.span[0], step.span[0] + len(spelling.number)
         changes["error_probability"] = proposal.error_probability
@@ -125,12 +129,12 @@ class Corrector:
         assert reader
         own, (lead, _) = reply.tokens[start:], self._tokens(written)
 
-        def read(symbols: Symbols, layers: bool = False) -> Decoding[rules.Evidence]:
+        def read(symbols: Symbols) -> Decoding[rules.Evidence]:
             tokens = self._spell(symbols)
             if not (prediction := reader.prediction(tokens)):
                 reply.rewrite(start, [*lead, *tokens])
                 prediction = yield from reply.predict()
-            return reader.read(tokens, prediction, layers)
+            return reader.read(tokens, prediction)
 
         yield read
         if reply.tokens[start:] != own:

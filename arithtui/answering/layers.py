@@ -1,8 +1,9 @@
-"""Every layer's readouts at one position."""
+"""Every layer's readouts at some positions."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from arithtui.base.readouts import Layer
@@ -14,19 +15,31 @@ from arithtui.probes.readout import Readout
 
 
 def read_layers(
-    model: LanguageModel, readout: Readout | None, residual: Tensor, targets: Sequence[str]
-) -> dict[str, Tensor]:
-    """The logit lens and the probes. They stay on the device."""
-    logits = model.output.sharp(residual)  # [layers, vocabulary]
-    tokens = greedy(logits)
-    found = {"lens": model.symbols(logits)} | (readout.layers(residual, targets) if readout else {})
-    return {"token": tokens} | {n: read.round(decimals=3) for n, read in found.items()}
+    model: LanguageModel, readout: Readout | None, residuals: Tensor, targets: Sequence[str]
+) -> list[tuple[Layer, ...]]:
+    """The logit lens and the probes, for each of [positions, layers, width] states."""
+    logits = model.output.sharp(residuals.flatten(0, 1))
+    lens = {"token": greedy(logits), "lens": model.symbols(logits)}
+    read = {name: each.unflatten(0, residuals.shape[:2]) for name, each in lens.items()}
+    found = to_lists(read | (readout.layers(residuals, targets) if readout else {}), decimals=3)
+    return [
+        _as_layers(model, readout, {name: values[position] for name, values in found.items()})
+        for position in range(len(residuals))
+    ]
 
 
-def as_layers(
+def to_lists(tensors: dict[str, Tensor], decimals: int) -> dict[str, Any]:
+    """The same as rounded Python numbers, in one transfer from the device."""
+    if not tensors:
+        return {}
+    flat = torch.cat([tensor.flatten().float() for tensor in tensors.values()]).cpu().double()
+    pieces = iter(flat.round(decimals=decimals).split([t.numel() for t in tensors.values()]))
+    return {name: next(pieces).view(tensor.shape).tolist() for name, tensor in tensors.items()}
+
+
+def _as_layers(
     model: LanguageModel, readout: Readout | None, found: dict[str, Any]
 ) -> tuple[Layer, ...]:
-    """`found` is what `read_layers` gave, as lists."""
     tokens, lenses = found.pop("token"), found.pop("lens")
     rows = {layer: row for row, layer in enumerate(readout.layer_numbers)} if readout else {}
     return tuple(

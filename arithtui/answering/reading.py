@@ -1,14 +1,14 @@
 """Reading the positions of one result, for the panels and for correction."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
 
-from arithtui.answering.layers import as_layers, read_layers
+from arithtui.answering.layers import read_layers, to_lists
 from arithtui.answering.spelling import Spelling, Tokens, is_layout
 from arithtui.arithmetic.operations.columns import Shape
 from arithtui.base.readouts import LIKELY, Digit, Layer, Numeral
@@ -21,6 +21,9 @@ from arithtui.model.memory import advice_if_out_of_memory
 from arithtui.probes.fused import Memory
 from arithtui.probes.readout import Estimate, Readout
 
+_ADVICE = "Free some, or use a smaller model."
+_TOGETHER = 2  # positions whose layers are read at once; their logits take much memory
+
 
 @dataclass(frozen=True)
 class _Position:
@@ -28,7 +31,7 @@ class _Position:
     evidence: Evidence
     remembered: Memory | None  # from the position before
     memory: Memory | None  # for the next
-    layers: tuple[Layer, ...]
+    readout: Readout | None  # if it reads such a position
 
 
 # The methods of an evaluation share their predictions, and so need to read each only once.
@@ -62,16 +65,17 @@ class ResultReader:
         self._shown += ["raw_sum", "carry_potential"] * shape.has_columns
         self._shown += ["remainder"] * (shape.operator == "div")
         self._read: dict[Tokens, _Position] = {}
+        self._layers: dict[Tokens, tuple[Layer, ...]] = {}
 
     def prediction(self, before: Tokens) -> Prediction | None:
         """What stood after the result's tokens `before`, if that position was read."""
         return self._read[before].prediction if before in self._read else None
 
     @torch.inference_mode()
-    @advice_if_out_of_memory("Free some, or use a smaller model.")
-    def read(self, before: Tokens, prediction: Prediction, layers: bool) -> Evidence:
-        """The position after `before`, whose own positions were read; with `layers`, at each."""
-        if (known := self._read.get(before)) and (known.layers or not layers):
+    @advice_if_out_of_memory(_ADVICE)
+    def read(self, before: Tokens, prediction: Prediction) -> Evidence:
+        """The position after `before`, whose own positions were read."""
+        if known := self._read.get(before):
             return known.evidence
         model, residual, proposed = self._model, prediction.residual, prediction.symbol
         position = sum(character in NAMES for character in model.decode(before))
@@ -85,13 +89,22 @@ class ResultReader:
         streams: dict[str, Tensor] = {}
         if readout and self._covered:
             streams, memory = _estimated(readout, prediction, remembered)
-        estimate, found = _to_lists(
-            streams, read_layers(model, readout, residual, self._shown) if layers else {}
-        )
-        evidence = Evidence(position, proposed, Estimate(**estimate), residual[-1])
-        every_layer = as_layers(model, readout, found) if layers else ()
-        self._read[before] = _Position(prediction, evidence, remembered, memory, every_layer)
+        evidence = Evidence(position, proposed, Estimate(**to_lists(streams, 6)), residual[-1])
+        self._read[before] = _Position(prediction, evidence, remembered, memory, readout)
         return evidence
+
+    @torch.inference_mode()
+    @advice_if_out_of_memory(_ADVICE)
+    def read_layers(self, befores: Iterable[Tokens]) -> None:
+        """Add every layer's readouts to positions that were read."""
+        due = [before for before in befores if before not in self._layers]
+        while due:
+            readout = self._read[due[0]].readout
+            some = [each for each in due if self._read[each].readout is readout][:_TOGETHER]
+            residuals = torch.stack([self._read[each].prediction.residual for each in some])
+            found = read_layers(self._model, readout, residuals, self._shown)
+            self._layers.update(zip(some, found, strict=True))
+            due = [each for each in due if each not in some]
 
     def result(self, spelling: Spelling, own: Numeral | None = None) -> Numeral:
         """Where the fused reader read it, each position is judged in the light of the others.
@@ -160,7 +173,7 @@ class ResultReader:
             raw_sum=likeliest(estimate.raw_sum) if columns and estimate.raw_sum else None,
             carry_potential=estimate.carry_potential if columns else None,
             remainder=likeliest(estimate.remainder) if quotient and estimate.remainder else None,
-            layers=read.layers,
+            layers=self._layers.get(spelling.tokens[:index], ()),
         )
 
     def _proposed(self, read: _Position, emitted: str) -> int:
@@ -169,13 +182,3 @@ class ResultReader:
         text = self._model.token_text(read.prediction.token).strip()
         ended = emitted == NAMES[END]
         return read.evidence.proposed if ended else marks.get(text, read.evidence.proposed)
-
-
-def _to_lists(*groups: dict[str, Tensor]) -> list[dict[str, Any]]:
-    """The same as rounded Python numbers, in one transfer from the device."""
-    tensors = [tensor for group in groups for tensor in group.values()]
-    if not tensors:
-        return list(groups)
-    flat = torch.cat([tensor.flatten().float() for tensor in tensors]).cpu().double()
-    pieces = iter(flat.round(decimals=6).split([tensor.numel() for tensor in tensors]))
-    return [{name: next(pieces).view(t.shape).tolist() for name, t in g.items()} for g in groups]

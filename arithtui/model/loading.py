@@ -17,7 +17,7 @@ from arithtui.model import adapters, devices, fingerprint, llama, support
 from arithtui.model.download import model_folder
 from arithtui.model.downloaded import count_parameters
 from arithtui.model.language_model import LanguageModel
-from arithtui.model.memory import is_out_of_memory
+from arithtui.model.memory import is_out_of_memory, keep_freed_memory
 from arithtui.model.packing import pack_weights
 from arithtui.model.verifying import verify
 
@@ -66,6 +66,7 @@ def load_model(
     model = LanguageModel(name, mark, network.eval().requires_grad_(False), tokenizer)
     if not base:  # peft reads the weights of the layers that it wraps
         _speed_up(model)
+    keep_freed_memory()  # only now, so that the weights which packing replaced went back
     verify(model)
     return model
 

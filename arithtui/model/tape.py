@@ -60,6 +60,11 @@ class Tape:
         """What the model made of everything before token `index`."""
         return self._known[tuple(self.tokens[:index])]
 
+    @property
+    def is_ahead(self) -> bool:
+        """Whether the next token is known without a pass."""
+        return not self.finished and tuple(self.tokens) in self._known
+
     def predict(self) -> Decoding[Prediction]:
         """What the model makes of the tape as it stands. Drafts are checked in the same pass."""
         here = tuple(self.tokens)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
-from arithtui.answering.layers import as_layers, read_layers
+from arithtui.answering.layers import read_layers
 from arithtui.answering.setup import Setup
 from arithtui.base.readouts import Layer
 from arithtui.patching.cues import Cue
@@ -84,11 +84,11 @@ def _attempt(setup: Setup, cue: Cue, change: Change | None) -> Attempt:
                 break
     text = model.decode(tokens[first_own:], special=True)
     number = _NUMBER.match(text)
-    found = read_layers(model, setup.readout, last_states[0], ("model_digit", *_SHOWN))
+    (layers,) = read_layers(model, setup.readout, last_states[0][None], ("model_digit", *_SHOWN))
     return Attempt(
         written=(number and number[0].strip().rstrip(".,")) or text.strip(),
         chances=tuple(model.head(last_states[0][-1:])[0].tolist()),
-        layers=as_layers(model, setup.readout, {name: x.tolist() for name, x in found.items()}),
+        layers=layers,
     )
 
 

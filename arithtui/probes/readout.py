@@ -94,7 +94,9 @@ class Readout:
         if self._source == "last_layer":
             assert probes.last_layer
             features = probes.last_layer.scaler(residual[-1:, None])
-            found = {s: _read(probes.last_layer, f"mlp/{s}", features)[0] for s in STREAM_TARGETS}
+            found = {
+                s: _read(probes.last_layer, f"mlp/{s}", features)[0, 0] for s in STREAM_TARGETS
+            }
         elif reader := getattr(probes, self._source):
             before, reader = memory, packed(reader)
             reading, memory = reader.read(residual[list(reader.design.layers)], symbols, before)
@@ -112,11 +114,11 @@ class Readout:
             if before and reading.carry_out is not None:
                 found["agreement"] = reader.agreement(before.carry_in, reading.carry_out)
         else:
-            features = self._features(residual)
+            features = self._features(residual[None])
             for stream in STREAM_TARGETS:
                 if name := self._probe(stream):
                     layer = self._best[name.split("/")[0], stream]
-                    found[stream] = _read(probes.bank, name, features)[layer]
+                    found[stream] = _read(probes.bank, name, features)[layer, 0]
             digit_probe = self._probe("true_digit")
             if digit_probe and isinstance(probes.bank.probes[digit_probe], Linear):
                 found["true_digit"][END] = proposed == END  # it has no class for that
@@ -124,22 +126,22 @@ class Readout:
             found.pop("error_probability", None)
         elif self.detector not in (None, "fused"):
             assert self.detector
-            chances, flags = probes.bank.detect(self.detector, self._features(residual))
+            chances, flags = probes.bank.detect(self.detector, self._features(residual[None]))
             layer = self._best["detector", self.detector]
             found |= {"error_probability": chances[layer, 0], "flagged": flags[layer, 0]}
         return found, memory
 
-    def layers(self, residual: Tensor, targets: Sequence[str]) -> dict[str, Tensor]:
-        """By target, what its probe reads at each of the set's layers; and the error's chance."""
-        bank, features = self._probes.bank, self._features(residual)
+    def layers(self, residuals: Tensor, targets: Sequence[str]) -> dict[str, Tensor]:
+        """By target, its probe's reading by position and layer of the set; and the error's."""
+        bank, features = self._probes.bank, self._features(residuals)
         names = {target: self._probe(target) for target in targets}
         found = {target: _read(bank, name, features) for target, name in names.items() if name}
         # The fused detector is no one layer's, so in its place each layer's own probe is shown.
         if self.detector in bank.detectors:
-            found["error"] = bank.detect(self.detector, features)[0][:, 0]
+            found["error"] = bank.detect(self.detector, features)[0]
         elif name := self._probe("error"):
-            found["error"] = _read(bank, name, features)[:, 1]
-        return found
+            found["error"] = _read(bank, name, features)[..., 1]
+        return {target: read.transpose(0, 1) for target, read in found.items()}
 
     @cached_property
     def uninformed(self) -> dict[int, tuple[str, ...]]:
@@ -151,8 +153,8 @@ class Readout:
             for layer in self.layer_numbers
         }
 
-    def _features(self, residual: Tensor) -> Tensor:
-        return self._probes.bank.scaler(residual[list(self._manifest.layers), None])
+    def _features(self, residuals: Tensor) -> Tensor:
+        return self._probes.bank.scaler(residuals.transpose(0, 1)[list(self._manifest.layers)])
 
     def _probe(self, target: str) -> str | None:
         """Of the chosen kind; of another where that kind cannot read the target."""
@@ -161,6 +163,6 @@ class Readout:
 
 
 def _read(bank: Bank, name: str, features: Tensor) -> Tensor:
-    """[layers, classes] chances, or [layers] real values."""
+    """[layers, rows, classes] chances, or [layers, rows] real values."""
     read = bank.distribution if bank.probes[name].classes else bank.predict
-    return read(name, features)[:, 0]
+    return read(name, features)
