@@ -61,7 +61,9 @@ class Corrector:
             self._tokens(written)[1] if self._parted else (*reply.tokens[span.start : span.stop],)
         )
         ended = covered and span.stop < len(reply.tokens)
-        befores = [tokens[:length] for length in range(len(tokens) + ended)]
+        # The next position may have come in the same pass, and two are read more quickly at once.
+        has_next = ended or (covered and reply.is_ahead)
+        befores = [tokens[:length] for length in range(len(tokens) + has_next)]
         for before in befores:
             known = reader.prediction(before) or self._parted.get(before)
             reader.read(before, known or reply.predicted(span.start + len(before)))

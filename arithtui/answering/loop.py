@@ -67,9 +67,7 @@ class Answering:
             yield from reply.step()
             self._end_if_done()
             yield from shown.text(reply.text)
-            # A sum's digits that came in one pass are read together, which is quicker.
-            if not (self._expression and reply.text.isdigit() and reply.is_ahead):
-                yield from self._watch()
+            yield from self._watch()
         if self._expression and not shown.settled:
             step = yield from self._repairs.supply(self._expression)
             yield from shown.text(reply.text)
