@@ -222,7 +222,7 @@ def test_out_of_memory_shrinks_the_batch(small, error):
 def test_out_of_memory_elsewhere_ends_with_advice(error, small, monkeypatch):
     with _fail_half_way(small, error), pytest.raises(ArithtuiError, match="smaller model"):
         small.ask("2 + 3")
-    monkeypatch.setattr("arithtui.answering.reading._to_lists", _raising(error))
+    monkeypatch.setattr("arithtui.answering.reading.to_lists", _raising(error))
     with pytest.raises(ArithtuiError, match="smaller model"):
         small.ask("2 + 3")
     monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", _raising(error))

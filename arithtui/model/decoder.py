@@ -156,7 +156,7 @@ class Decoder:
         if self.frugal:
             states = {stream: stacked.cpu() for stream, stacked in states.items()}
         # Copies, as a view that is kept would keep the states of the whole pass alive.
-        rows = {stream: torch.unbind_copy(stacked) for stream, stacked in states.items()}
+        rows = {stream: [row.clone() for row in stacked] for stream, stacked in states.items()}
         return [
             Prediction(int(token), int(digit), sure, symbols[i], {n: s[i] for n, s in rows.items()})
             for i, (token, digit, sure, _) in enumerate(chosen)
