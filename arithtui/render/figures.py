@@ -151,7 +151,7 @@ def _scatter(axes: Axes, series: Series, colour: str, marker: str | MarkerStyle)
     x, y = _array(series.x), _array(series.y)
     _error_bars(axes, x, series, colour)
     if series.highlight and series.symbol:
-        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": colour}
+        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "black"}
         for point in zip(x, y, strict=True):
             text = one_line(series.symbol)
             axes.annotate(text, point, ha="center", va="center", weight="bold", bbox=box)
