@@ -26,6 +26,7 @@ class View:
     table: Table
     findings: tuple[str, ...] = ()  # without any, the result's own stand under it
     compared: tuple[str, ...] = ()  # labels: the series to draw beside other stores', then a second
+    parts: tuple[Table, ...] = ()  # of a comparison's table: each store's own, which is narrower
 
     def __repr__(self) -> str:
         return f"<View {self.plot.title!r}>"

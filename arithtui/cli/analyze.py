@@ -96,7 +96,8 @@ def _print(result: Result, views: tuple[View, ...]) -> None:
     paragraph(result.about + "\n")
     for view in views:
         screen.print(render(view.plot, min(screen.width, _WIDEST), height), "")
-        print_table(view.table)
+        for table in view.parts or [view.table]:
+            print_table(table)
         paragraph(" ".join(result.findings_of(view)) + "\n", "bold")
     settings = "".join(f"; {name} {s.value}" for name, s in result.settings.items())
     for note in (f"From {result.source}{settings.replace('_', ' ')}.", *result.notes):

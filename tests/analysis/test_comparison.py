@@ -57,6 +57,14 @@ def test_the_command_compares_a_repeated_option(store, deeper, capsys):
     assert "deeper: measured" in printed
 
 
+def test_the_command_prints_a_table_for_each_store(store, deeper, capsys):
+    assert main(["analyze", "layers", f"--activations={store}", f"--activations={deeper}"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    titles = [line.partition(":")[0] for line in lines if ": Right of" in line]
+    assert titles == ["planted", "deeper"]
+    assert sum(line.startswith("layer  ") for line in lines) == 2
+
+
 def test_what_cannot_be_compared_is_refused_with_the_reason(store, deeper, tmp_path):
     with pytest.raises(InputError, match="only stores of one model"):
         run("lens", [store, deeper])

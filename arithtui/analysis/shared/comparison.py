@@ -93,7 +93,8 @@ def _together(parts: Sequence[Compared], views: Mapping[int, View]) -> View:
     )
     tables = {parts[place].label: view.table for place, view in views.items()}
     findings = {parts[place].label: view.findings[:1] for place, view in views.items()}
-    return View(plot, _stacked(tables), tuple(_attributed(findings)))
+    own = (t.model_copy(update={"title": f"{label}: {t.title}"}) for label, t in tables.items())
+    return View(plot, _stacked(tables), tuple(_attributed(findings)), parts=tuple(own))
 
 
 def _chosen(plot: Plot, labels: Sequence[str], store: str, colour: int) -> Iterator[Series]:
