@@ -44,3 +44,10 @@ def test_each_gap_in_the_coverage_has_its_reason():
     assert "spoilt" in harmed and harmed.endswith(": products, 2 by 2 digits.")
     assert "validation" in unproven and "5 digits" in unproven
     assert "differences, quotients when typed" in rest and "structured or free style" in rest
+
+
+def test_a_set_names_the_prompt_of_ones_own_that_it_was_trained_under():
+    recipe = {"collection": {"wording": {"template": "Work out {question}."}}}
+    own = coverage_in_words(_manifest(recipe=recipe))
+    (added,) = set(own) - set(coverage_in_words(_manifest()))
+    assert "--template 'Work out {question}.'" in added

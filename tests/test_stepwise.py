@@ -207,6 +207,19 @@ def test_a_covered_expression_that_the_model_restates_is_taken_whole(script, mon
     assert (stuck.text, bool(stuck.steps[0].unfinished)) == ("8 * 2 = 16. Done", covered)
 
 
+@pytest.mark.parametrize(
+    ("chain", "text"), [("348 + 212 = 560", "623"), ("300 + 323 = 623", "300 + 323 = 623")]
+)
+def test_a_simple_sum_that_the_model_restates_wrongly_is_read_anew(script, chain, text):
+    answer = _ask(script(f"348 + 275 = {chain}"), "348+275")
+    assert (answer.text, answer.answer) == (text, "623")
+
+
+def test_a_restated_sum_stands_if_the_reader_is_unsure(script, monkeypatch):
+    monkeypatch.setattr(Corrector, "threshold", lambda *_: 0.98)
+    assert _ask(script("348 + 275 = 348 + 212 = 560"), "348+275").text == "348 + 212 = 560"
+
+
 def test_an_echo_stands_if_its_parts_come_to_nothing(script):
     answer = _ask(script("12 + 34 + 56 = 12 + 34 + 56 ="), "12+34+56")
     (step,) = answer.steps

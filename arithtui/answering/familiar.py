@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from pydantic import TypeAdapter, ValidationError
-
 from arithtui.base.errors import InputError
 from arithtui.base.options import SUM_PROMPTS
 from arithtui.base.wording import BUILT_IN, Wording
@@ -21,7 +19,6 @@ from arithtui.probes.manifest import Manifest
 _STAND_IN = "QuestionStandsHere"
 _PAPER_A_QUESTION = re.compile(r".*<<([0-9]+[-+][0-9]+)=", re.DOTALL)
 _ARITHMETIC = re.compile(r"[-+*/^(). 0-9]+")
-_WORDING = TypeAdapter(Wording)
 # For each model, by all else that decides it: whether it still renders a stored prompt.
 _UNCHANGED = WeakKeyDictionary[LanguageModel, dict[object, bool]]()
 
@@ -33,12 +30,7 @@ class FamiliarPrompts:
 
     @cached_property
     def wording(self) -> Wording:
-        """What the set was trained under."""
-        try:
-            stored = self.manifest.recipe["collection"]["wording"]
-            return _WORDING.validate_python(stored)
-        except (LookupError, TypeError, ValidationError):
-            return BUILT_IN
+        return self.manifest.wording
 
     def identify(self, prompt: Prompt, wording: Wording) -> tuple[Prompt, str | None]:
         """The set's own prompt that has these tokens; or else `prompt`, and why there is none."""

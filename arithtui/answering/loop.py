@@ -190,7 +190,7 @@ class Answering:
     def _was_restated(self, asked: str, written: WrittenStep) -> bool:
         """As in `(3 + 4) * 2 = 8 * 2 = 16`, where no step checks the 8. Stepwise takes it whole."""
         in_chain = "=" in self.reply.text[: written.span[0]] and written.expression != asked
-        return in_chain and self._repairs.splits(asked) and self._coverage.covers(asked)
+        return in_chain and self._options.correct == "stepwise" and self._coverage.covers(asked)
 
     def _ask_part(self, expression: str) -> Decoding[Answer]:
         """One of stepwise's parts, as a question of its own. It is repaired, but not split."""

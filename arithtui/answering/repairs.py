@@ -77,12 +77,20 @@ class Repairs:
         reply.rewrite(0, reply.model.encode_more(number[0] if number else zero))
         reply.close(len(reply.tokens))
         step = yield from self._repair_stand_in(chain or _NO_RESULT)
+        if step and chain and not self.splits(expression) and not self._overrules(step, chain):
+            step = None
         if step and not step.unfinished:
             return step
         reply.rewrite(0, own)
         if step and chain:
             return chain.model_copy(update={"parts": step.parts, "unfinished": step.unfinished})
         return step or chain
+
+    def _overrules(self, step: Step, chain: Step) -> bool:
+        """No detector judges whether a chain answers the question, so the reader must be sure."""
+        doubt = step.new_error_probability
+        is_sure = doubt is not None and 1 - doubt > self._corrector.threshold(step)
+        return is_sure and step.written != chain.written
 
     def _repair_stand_in(self, own: Numeral) -> Decoding[Step | None]:
         """The step that comes of it, with `own` as the model's result. None if nothing does."""

@@ -72,6 +72,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         assert entry.manifest
         describe(entry, in_full=True)
-        say(f"Use it with --probes {args.out}", stderr=True)
+        flags = f"--probes {args.out} {entry.manifest.wording.flags()}".strip()
+        say(f"Use it with {flags}", stderr=True)
         if examples := entry.manifest.examples:
             say(f"Try it on one that the model gets wrong: {examples[0]}", stderr=True)

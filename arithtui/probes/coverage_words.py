@@ -20,7 +20,9 @@ def coverage_in_words(manifest: Manifest) -> list[str]:
 def gaps_in_words(manifest: Manifest) -> list[str]:
     rare = "; ".join(_missing(manifest))
     asked_again = filter(manifest.covers, manifest.judged_only)
+    own = manifest.wording.flags()
     return [
+        *([f"Only questions that are asked with {own} are covered."] if own else []),
         *_by_prompt("Left out, as correction spoilt right results,", manifest.harmed),
         *_by_prompt("Repaired only by asking the model again,", asked_again),
         *_by_prompt("Left out, as validation did not show them to be read,", manifest.unproven),

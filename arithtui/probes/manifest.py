@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from arithtui.base.files import Record, Sealed
 from arithtui.base.options import DEFAULT_STYLE
 from arithtui.base.scores import Score
+from arithtui.base.wording import BUILT_IN, Wording
 from arithtui.model.identity import Identity
 from arithtui.probes.step_kind import LONG, StepKind, Thresholds
 
 MANIFEST = "manifest.json"
 _NEARLY = 0.8  # of the best kind's accuracy
+_WORDING = TypeAdapter(Wording)
 
 
 class ReaderDesign(Record):
@@ -177,6 +179,14 @@ class Manifest(Sealed):
         """Whether a reader may choose the digits of such a step, if it is covered."""
         operators = {each.operator for each in self.coverage if each.includes(kind)}
         return operators != {LONG} and kind not in self.judged_only
+
+    @property
+    def wording(self) -> Wording:
+        """What the set was trained under."""
+        try:
+            return _WORDING.validate_python(self.recipe["collection"]["wording"])
+        except (LookupError, TypeError, ValidationError):
+            return BUILT_IN
 
     @property
     def default_kind(self) -> str:

@@ -35,6 +35,13 @@ def test_where_stepwise_cannot_finish_the_advice_says_so():
     assert "own result stands" in next_step(answer).plain
 
 
+def test_a_right_step_of_another_sum_than_was_asked_is_called_wrong():
+    answer = events("348 + 275")[-1].answer
+    steps = (answer.steps[0].model_copy(update={"correct": True, "flagged": False}),)
+    restated = answer.model_copy(update={"steps": steps, "answer": "560"})
+    assert next_step(restated).plain.startswith("✗ Wrong: the model changed the sum")
+
+
 async def test_an_uncovered_step_shows_unvalidated_layers_and_offers_to_train_on_its_kind():
     async with running() as user:
         await user.enter("12 * 12")
