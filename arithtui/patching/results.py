@@ -132,6 +132,8 @@ class Sweep(Record):
         digits = f"{self.source_digit} against {self.base_digit}"
         after = f" after {self.given}" if self.given else ""
         only = f"; only the {self.differ} differs" if self.differ else ""
+        if self.differ and len(self.source_result) != len(self.base_result):
+            only = f"; the {self.differ} changes the length"  # so the digits' columns differ
         return f"{digits}{after}{only}"
 
     def heat_map(self, folded: bool = False) -> HeatMap:

@@ -87,6 +87,12 @@ def test_the_dictionary_has_the_shared_digits_and_every_token(monkeypatch):
     assert pickle.loads(pickle.dumps(sweep)) == sweep
 
 
+def test_a_pair_says_when_its_carry_is_a_digit_of_its_own(monkeypatch):
+    monkeypatch.setattr(pairs, "SMALLEST_GAP", -99)
+    sweep = explorer_of("llama").patch("58 + 76", "58 + 16", report=silent)
+    assert sweep.pair_text() == "1 against 7; the carry changes the length"
+
+
 def test_a_sweep_fills_in_from_the_last_token():
     seen = []
     sweep = explorer_of("llama").patch(
