@@ -208,9 +208,14 @@ def test_a_covered_expression_that_the_model_restates_is_taken_whole(script, mon
 
 
 @pytest.mark.parametrize(
-    ("chain", "text"), [("348 + 212 = 560", "623"), ("300 + 323 = 623", "300 + 323 = 623")]
+    ("chain", "text"),
+    [
+        ("348 + 212 = 560", "623"),
+        ("300 + 323 = 623", "300 + 323 = 623"),
+        ("300 + 323 = 613", "300 + 323 = 623"),
+    ],
 )
-def test_a_simple_sum_that_the_model_restates_wrongly_is_read_anew(script, chain, text):
+def test_a_simple_sum_that_the_model_restates_comes_out_right(script, chain, text):
     answer = _ask(script(f"348 + 275 = {chain}"), "348+275")
     assert (answer.text, answer.answer) == (text, "623")
 

@@ -176,7 +176,7 @@ class Answering:
         """Gives the step that stands, marked."""
         reply, asked = self.reply, self._expression
         ran_into_limit = written.tokens.stop == len(reply.tokens)
-        if asked and self._was_restated(asked, written):
+        if asked and self._was_restated(asked, written, step):
             chain = marked(step, found)
             step = (yield from self._repairs.supply(asked, chain)) or chain
         else:
@@ -187,10 +187,15 @@ class Answering:
         yield from self._shown.text(reply.text)
         return step
 
-    def _was_restated(self, asked: str, written: WrittenStep) -> bool:
-        """As in `(3 + 4) * 2 = 8 * 2 = 16`, where no step checks the 8. Stepwise takes it whole."""
+    def _was_restated(self, asked: str, written: WrittenStep, step: Step) -> bool:
+        """As in `(3 + 4) * 2 = 8 * 2 = 16`, where no step checks the 8. Stepwise takes it whole.
+
+        If what was asked is simple, a flagged step is repaired as any other.
+        """
         in_chain = "=" in self.reply.text[: written.span[0]] and written.expression != asked
-        return in_chain and self._options.correct == "stepwise" and self._coverage.covers(asked)
+        is_stepwise = self._options.correct == "stepwise"
+        takes_whole = self._repairs.splits(asked) or (is_stepwise and not step.flagged)
+        return in_chain and takes_whole and self._coverage.covers(asked)
 
     def _ask_part(self, expression: str) -> Decoding[Answer]:
         """One of stepwise's parts, as a question of its own. It is repaired, but not split."""

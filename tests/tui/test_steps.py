@@ -39,7 +39,7 @@ def test_a_right_step_of_another_sum_than_was_asked_is_called_wrong():
     answer = events("348 + 275")[-1].answer
     steps = (answer.steps[0].model_copy(update={"correct": True, "flagged": False}),)
     restated = answer.model_copy(update={"steps": steps, "answer": "560"})
-    assert next_step(restated).plain.startswith("✗ Wrong: the model changed the sum")
+    assert next_step(restated).plain.startswith("✗ No step is false, but")
 
 
 async def test_an_uncovered_step_shows_unvalidated_layers_and_offers_to_train_on_its_kind():

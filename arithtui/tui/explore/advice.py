@@ -54,7 +54,7 @@ def next_step(answer: Answer, own_prompt: bool = False) -> Text:
         return _about_wrong_steps(answer, wrong)
     if steps[0].correct and final_mark(answer.question, answer.answer) is False:
         offer = "" if answer.correction == "stepwise" else " Try Ctrl+F."
-        return Text(f"✗ Wrong: the model changed the sum before working it out.{offer}", WRONG)
+        return Text(f"✗ No step is false, but this is not the answer to your sum.{offer}", WRONG)
     if any(_is_changed(step) and step.correct for step in steps):
         return _about_right_steps(answer, f"Fixed by {answer.correction}", "Step fixed")
     if all(step.correct is None for step in steps):
